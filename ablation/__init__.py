@@ -1,0 +1,1 @@
+"""Everything around the tracker: data, scoring, trials, studies and reports."""

@@ -1,0 +1,1 @@
+"""Readers, folder layouts, splits and the simulator."""

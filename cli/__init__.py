@@ -1,0 +1,1 @@
+"""The `motablate` command line: parsing and printing, no logic."""

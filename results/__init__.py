@@ -1,0 +1,1 @@
+"""The survey's published figures, and the tables of our reference study."""

@@ -1,0 +1,1 @@
+"""Which sequences and frames are train and validation."""

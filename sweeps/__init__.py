@@ -1,0 +1,1 @@
+"""Hydra configuration: studies, steps, grids and tracker presets."""

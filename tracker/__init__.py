@@ -1,0 +1,1 @@
+"""One configurable multi-object tracker. It takes arrays and returns arrays."""

@@ -1,0 +1,109 @@
+"""How kernels are compiled and where the machine code is kept."""
+
+import functools
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numba.extending
+import platformdirs
+from numba.core import caching
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ROOT = Path(__file__).resolve().parent.parent
+OWN_IMPORT = re.compile(r"^from ((?:tracker|ablation)[\w.]*) import ([\w, ]*)", re.MULTILINE)
+
+
+def cache_root() -> Path:
+    """The folder of all caches. Deleting it loses only time."""
+    return Path(os.environ.get("MOTABLATE_CACHE") or platformdirs.user_cache_dir("motablate"))
+
+
+@functools.cache
+def source_hash(*files: Path) -> str:
+    """A hash of these source files and of all of ours that they import, however indirectly."""
+    sources: dict[Path, str] = {}
+    queue = list(files)
+    while queue:
+        if (file := queue.pop()) in sources or not file.is_file():
+            continue
+        sources[file] = file.read_text(encoding="utf-8")
+        for module, names in OWN_IMPORT.findall(sources[file]):
+            path = ROOT.joinpath(*module.split("."))
+            queue += [path.with_suffix(".py"), *(path / f"{n.strip()}.py" for n in names.split(","))]
+    return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:16]
+
+
+class _ContentLocator(caching.InTreeCacheLocator):  # type: ignore[misc]
+    """Numba's own cache looks at a kernel's file only, and so misses edits to what it calls."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._stamp = source_hash(Path(file).resolve())
+
+    def get_source_stamp(self) -> str:
+        return self._stamp
+
+    def get_cache_path(self) -> str:
+        return str(_compiled_folder() / self._stamp)
+
+
+@functools.cache
+def _compiled_folder() -> Path:
+    folder = cache_root() / "compiled"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="motablate-"))
+    return folder
+
+
+class _CacheImpl(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_ContentLocator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _CacheImpl
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            compiled = super().load_overload(signature, context)
+        except Exception:  # A damaged file can fail in any way; it is simply made again.
+            self.flush()
+            compiled = None
+        if compiled is None:
+            _announce_compilation()
+        return compiled
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    print("Compiling for this machine: up to a minute, and only this once.", file=sys.stderr)
+
+
+def entry(function: F) -> F:
+    """Compile a function that Python calls. It may allocate, frees the GIL and is cached."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT:
+        compiled._cache = _Cache(function)
+    return compiled  # type: ignore[no-any-return]
+
+
+def kernel(function: F) -> F:
+    """Compile a function that only other compiled functions call.
+
+    It cannot allocate, nor return an array. In exchange it counts no references, which otherwise
+    costs more than the arithmetic in a frame, and it compiles in half the time.
+    """
+    compile_ = numba.extending.register_jitable(
+        _nrt=False, error_model="numpy", no_cfunc_wrapper=True
+    )
+    return compile_(function)  # type: ignore[no-any-return]
