@@ -1,0 +1,1 @@
+"""The study: its protocol, search, promotion and evidence."""
