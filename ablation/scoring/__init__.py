@@ -1,0 +1,1 @@
+"""HOTA, CLEAR and Identity as TrackEval computes them, and COCO AP of detections."""
