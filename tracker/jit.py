@@ -37,7 +37,10 @@ def source_hash(*files: Path) -> str:
         sources[file] = file.read_text(encoding="utf-8")
         for module, names in OWN_IMPORT.findall(sources[file]):
             path = ROOT.joinpath(*module.split("."))
-            queue += [path.with_suffix(".py"), *(path / f"{n.strip()}.py" for n in names.split(","))]
+            queue += [
+                path.with_suffix(".py"),
+                *(path / f"{n.strip()}.py" for n in names.split(",")),
+            ]
     return hashlib.sha256("".join(sorted(sources.values())).encode()).hexdigest()[:16]
 
 
