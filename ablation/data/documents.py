@@ -1,0 +1,72 @@
+"""The small YAML files that describe data. Every scalar stays text, so `0010` is a name, not 8."""
+
+import math
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
+from ablation.files import read_text
+from tracker.errors import InputError, unknown
+
+
+class _Loader(yaml.BaseLoader):
+    """PyYAML would silently keep the last of two equal keys."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in seen:
+                raise yaml.MarkedYAMLError(None, None, f"{key.value} is set twice", key.start_mark)
+            seen.add(key.value if isinstance(key, yaml.ScalarNode) else None)
+        return super().construct_mapping(node, deep)
+
+
+def read_document(path: Path, keys: Collection[str]) -> dict[str, Any]:
+    try:
+        document = yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    return as_mapping(document, str(path), keys)
+
+
+def as_mapping(value: object, where: str, keys: Collection[str] | None = None) -> dict[str, Any]:
+    """`where` begins each error. With `keys`, no other key is allowed."""
+    if value in (None, ""):
+        return {}
+    if not isinstance(value, dict):
+        raise InputError(f"{where}: expected lines of `key: value`")
+    if keys is not None and (wrong := [key for key in value if key not in keys]):
+        raise InputError(f"{where}: {unknown('key', wrong[0], keys)}")
+    return value
+
+
+def as_names(value: object, where: str) -> list[str]:
+    if isinstance(value, str):
+        return [value] if value else []
+    if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
+        raise InputError(f"{where}: expected a list of names, such as [a, b]")
+    return value
+
+
+def as_number(value: object, where: str) -> float:
+    try:
+        number = float(value) if isinstance(value, str | int | float) else math.nan
+    except (ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        found = f" is {value[:40]!r};" if isinstance(value, str) else ":"
+        raise InputError(f"{where}{found} expected a number")
+    return number
+
+
+def as_range(value: object, where: str) -> tuple[float, float]:
+    ends = [as_number(each, where) for each in value] if isinstance(value, list) else []
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise InputError(f"{where}: expected [lowest, highest]")
+    return ends[0], ends[1]

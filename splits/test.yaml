@@ -1,0 +1,4 @@
+# The test folder, for a submission to a benchmark.
+datasets:
+  "*":
+    val: ["test/*"]
