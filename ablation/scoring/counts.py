@@ -5,6 +5,7 @@ block of extra sums for each class, and ends in the number of sequences pooled; 
 odd exactly when the vector is full.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
@@ -37,7 +38,7 @@ TOTALS = (
     "GT_IDs",
     "IDs",
 )
-EXTRA_SIZE = LOC_A.stop + len(TOTALS)
+EXTRA_SIZE = LOC_A.stop + len(TOTALS)  # Both sizes must be even.
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +165,8 @@ def _clear_and_identity(
         "MOTP": (overlap, tp),
         "MODA": (tp - fp, truth),
         "sMOTA": (overlap - fp - switches, truth),
+        "MOTAL": (tp - fp - math.log10(max(switches, 1)), truth),
+        "CLR_F1": (2 * tp, truth + tracks),
         "CLR_Re": (tp, truth),
         "CLR_Pr": (tp, tracks),
         **{f"{name}R": (counts[name], counts["GT_IDs"]) for name in ("MT", "PT", "ML")},
@@ -173,5 +176,5 @@ def _clear_and_identity(
     }
     scores = {name: 100 * part / max(whole, 1) for name, (part, whole) in fractions.items()}
     if alone and not truth:  # TrackEval charges such false positives only when it pools.
-        scores |= {"MOTA": 0.0, "MODA": 0.0, "sMOTA": 0.0, "MLR": 100.0}
+        scores |= dict.fromkeys(("MOTA", "MODA", "sMOTA", "MOTAL"), 0.0) | {"MLR": 100.0}
     return scores | counts
