@@ -1,0 +1,1 @@
+"""Inputs of a study that come from pictures or from training."""

@@ -1,0 +1,29 @@
+"""Work on a stream in other threads, in order and in bounded memory."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+    """`map`, with one item more under way than there are workers."""
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[R]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def batches_ahead(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Batches of `items`; another thread gathers the next one while this one is in use."""
+    stream = iter(items)
+    batches = in_threads(lambda n: list(itertools.islice(stream, n)), itertools.repeat(size), 1)
+    return itertools.takewhile(len, batches)
