@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,10 @@ class Boxes:
     def frames(self) -> Array:
         """Each row's frame, counted from 0."""
         return np.repeat(np.arange(self.n_frames), np.diff(self.offsets))
+
+    @cached_property
+    def most_in_a_frame(self) -> int:
+        return int(np.diff(self.offsets).max(initial=0))
 
     def where(self, keep: Array) -> "Boxes":
         """The rows that a boolean mask keeps."""

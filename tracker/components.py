@@ -3,6 +3,9 @@
 from dataclasses import replace
 from math import inf
 
+from tracker.appearance import UPDATES
+from tracker.kalman import STATES
+from tracker.motion import FREEZES
 from tracker.parameters import Component, Parameter, Values, choice, number, switch
 from tracker.passes import COST, STRATEGIES, UNIT, parse_passes
 
@@ -26,8 +29,8 @@ COMPONENTS: dict[str, Component] = {
         "nms": number(0.8, UNIT, "Drop a box with more IoU than this to a better one of its class; 1 drops none.", (0.5, 1.0)),
     }),
     "kalman": Component("The constant-velocity filter.", "SORT, Bewley et al. 2016", {
-        "state": choice(("xysr", "xyah", "xywh", "xyhr"), "The state and noise of SORT, DeepSORT, BoT-SORT or BoostTrack."),
-        "freeze_lost": choice(("none", "h", "wh"), "Size velocities that are zeroed while a track is lost."),
+        "state": choice(STATES, "The state and noise of SORT, DeepSORT, BoT-SORT or BoostTrack."),
+        "freeze_lost": choice(FREEZES, "Size velocities that are zeroed while a track is lost."),
         "lost_damping": number(1.0, UNIT, "Share of its velocity that a lost track keeps each frame.", (0.7, 1.0)),
         "centre_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the centre.", (0.2, 4.0)),
         "size_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the size.", (0.1, 4.0)),
@@ -57,7 +60,7 @@ COMPONENTS: dict[str, Component] = {
         "enabled": switch("Use it."),
     }),
     "features": Component("What a track remembers of its appearance. It needs embeddings.", "DeepSORT, Wojke et al. 2017; Deep OC-SORT, Maggiolino et al. 2023", {
-        "update": choice(("ema", "bank", "dynamic"), "A moving average, the latest few, or an average that trusts high scores more."),
+        "update": choice(UPDATES, "A moving average, the latest few, or an average that trusts high scores more."),
         "momentum": number(0.9, UNIT, "Weight of the past.", (0.7, 0.99), lambda v: v["update"] == "ema"),
         "bank_size": number(100, (1, 1000), "Embeddings kept.", (5, 100), lambda v: v["update"] == "bank"),
         "least_momentum": number(0.95, UNIT, "Weight of the past at score 1.", (0.7, 0.99), lambda v: v["update"] == "dynamic"),

@@ -43,6 +43,9 @@ class Config(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(PARAMETERS)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.key == other.key
+
     def __hash__(self) -> int:
         return hash(self.key)
 
@@ -84,6 +87,11 @@ class Config(Mapping[str, Any]):
     def key(self) -> str:
         """Equal for configurations that differ only in settings that cannot act."""
         return hashlib.blake2b(repr(self._active).encode(), digest_size=16).hexdigest()
+
+    def lost_frames(self, frame_rate: float) -> int:
+        """How many frames a track may miss, on a sequence of this frame rate."""
+        frames = self["lifecycle.lost_frames"]
+        return int(round(self["lifecycle.lost_seconds"] * frame_rate) if frames is None else frames)
 
     def needs(self) -> set[str]:
         """The inputs that it needs beside detections: embeddings, gmc, ecc, aflink."""

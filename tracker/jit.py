@@ -106,7 +106,37 @@ def kernel(function: F) -> F:
     It cannot allocate, nor return an array. In exchange it counts no references, which otherwise
     costs more than the arithmetic in a frame, and it compiles in half the time.
     """
-    compile_ = numba.extending.register_jitable(
-        _nrt=False, error_model="numpy", no_cfunc_wrapper=True
-    )
+    return _callee(function, _nrt=False)
+
+
+def inlined(function: F) -> F:
+    """A `kernel` that is always inlined, for where the call would cost more than its work."""
+    return _callee(function, _nrt=False, forceinline=True)
+
+
+def counted_kernel(function: F) -> F:
+    """A `kernel` that may allocate and call NumPy's linear algebra."""
+    return _callee(function, _nrt=True, forceinline=False)
+
+
+def _callee(function: F, **options: bool) -> F:
+    compile_ = numba.extending.register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)
     return compile_(function)  # type: ignore[no-any-return]
+
+
+def unchecked(function: F) -> F:
+    """An `entry` for callers that always pass the same types, which only the first call looks at.
+
+    Working out the types of records and named tuples takes numba longer than tracking a frame.
+    """
+    compiled = None
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            dispatcher: Any = entry(function)
+            compiled = dispatcher.compile(tuple(map(numba.typeof, args))), dispatcher
+        return compiled[0](*args)
+
+    return function if numba.config.DISABLE_JIT else call  # type: ignore[return-value]

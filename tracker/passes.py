@@ -7,6 +7,9 @@ slot's parameters. So a change of strategy keeps whatever was done to the costs,
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tracker.costs import SUMMATIONS
+from tracker.distances import REACH, TRACK_BOXES
+from tracker.solvers import SOLVERS
 from tracker.errors import InputError, unknown
 from tracker.parameters import Parameter, Values, choice, number, switch
 
@@ -14,17 +17,6 @@ UNIT = (0.0, 1.0)
 WEIGHT = (0.0, 10.0)
 SLOTS = ("main", "low", "unconfirmed")
 TRACK_GROUPS = ("confirmed", "lost", "unconfirmed")
-DISTANCES = ("iou", "mahalanobis", "giou", "diou", "ciou", "biou", "hmiou", "bhmiou")
-SUMMATIONS = (
-    "spatial_only",
-    "appearance_only",
-    "weighted_sum",
-    "thresholded_weighted_sum",
-    "geometric_mean",
-    "adaptive_weighting",
-    "minimum",
-    "gated_minimum",
-)
 
 
 def _spatial(values: Values) -> bool:
@@ -46,11 +38,11 @@ def _term(doc: str, most: float) -> Parameter:
 # fmt: off
 COST: dict[str, Parameter] = {
     "limit": number(0.8, UNIT, "A pair may match only at a lower cost.", (0.5, 0.95)),
-    "solver": choice(("limit", "reject", "cascade", "rounds"), "Best total under the limit; solve, then reject (SORT); freshest tracks first (DeepSORT); mutual best in rounds (TrackTrack).", ("limit", "rounds")),
-    "distance": choice(DISTANCES, "The base similarity. bhmiou is hmiou on buffered boxes.", when=_spatial),
+    "solver": choice(SOLVERS, "Best total under the limit; solve, then reject (SORT); freshest tracks first (DeepSORT); mutual best in rounds (TrackTrack).", ("limit", "rounds")),
+    "distance": choice(tuple(REACH), "The base similarity. bhmiou is hmiou on buffered boxes.", when=_spatial),
     "buffer": number(0.3, WEIGHT, "Each side of both boxes moves out by this share of the box (C-BIoU).", (0.05, 0.6), _where("distance", "biou", "bhmiou")),
     "height_power": number(1.0, WEIGHT, "Power on the vertical IoU (Hybrid-SORT).", (0.5, 4.0), _where("distance", "hmiou", "bhmiou")),
-    "track_box": choice(("predicted", "observed", "past"), "The prediction; the last detection (OC-SORT); the mean distance to the predictions from the last three matches (a stand-in for PIA).", ("predicted", "past"), _on_boxes),
+    "track_box": choice(TRACK_BOXES, "The prediction; the last detection (OC-SORT); the mean distance to the predictions from the last three matches (a stand-in for PIA).", ("predicted", "past"), _on_boxes),
     "ocm": _term("the direction of the centre (OC-SORT: 0.2)", 0.4),
     "rocm": _term("the direction of each corner (Hybrid-SORT: 0.05)", 0.1),
     "confidence_cost": _term("the gap between predicted and detected score (Hybrid-SORT)", 1.0),

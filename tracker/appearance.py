@@ -1,0 +1,78 @@
+"""What tracks remember of their embeddings, and how like each detection that is.
+
+`features` is (track, slot, width). A bank fills its slots in turn; an average has one.
+"""
+
+import numpy as np
+
+from tracker.boxes import Array
+from tracker.jit import counted_kernel
+from tracker.records import MATCHED, Record
+
+UPDATES = ("ema", "bank", "dynamic")
+EMA, BANK, DYNAMIC = range(3)
+
+
+@counted_kernel
+def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -> None:
+    """Fill `cosines`, flat (embedding, track), with the cosine to the track's nearest feature."""
+    n_tracks, (n_embeddings, width) = len(tracks), embeddings.shape
+    if n_tracks == 0 or n_embeddings == 0:
+        return
+    matrix = cosines[: n_embeddings * n_tracks].reshape(n_embeddings, n_tracks)
+    if features.shape[1] == 1:
+        np.dot(embeddings, features[:n_tracks].reshape(n_tracks, width).T, matrix)
+        return
+    to_bank = np.empty((features.shape[1], n_embeddings), np.float32)
+    for t in range(n_tracks):
+        n_kept = min(tracks[t].n_features, features.shape[1])
+        np.dot(features[t, :n_kept], embeddings.T, to_bank[:n_kept])
+        best = to_bank[0]
+        for slot in range(1, n_kept):
+            _keep_larger(best, to_bank[slot])
+        for d in range(n_embeddings):
+            matrix[d, t] = best[d]
+
+
+@counted_kernel
+def _keep_larger(best: Array, other: Array) -> None:
+    for i in range(len(best)):
+        best[i] = other[i] if other[i] > best[i] else best[i]
+
+
+@counted_kernel
+def remember(tracks: Array, detections: Array, features: Array, embeddings: Array, s: Record) -> None:
+    """Give each track that was matched or started in this frame its detection's embedding."""
+    for t in range(len(tracks)):
+        track = tracks[t]
+        if track.group != MATCHED or not track.updates_features:
+            continue
+        detection = detections[track.detection]
+        new, kept = embeddings[detection.row], features[t, track.n_features % features.shape[1]]
+        if track.n_features == 0 or s.features_update == BANK:
+            for i in range(len(new)):
+                kept[i] = new[i]
+        else:
+            _average(kept, new, _momentum(detection.score, s))
+        track.n_features += 1
+
+
+@counted_kernel
+def _momentum(score: float, s: Record) -> float:
+    """Dynamic appearance (Deep OC-SORT) takes nothing from a detection that is not high."""
+    if s.features_update == EMA:
+        return s.features_momentum  # type: ignore[no-any-return]
+    if score <= s.detections_high:
+        return 1.0
+    trust: float = (score - s.detections_high) / (1.0 - s.detections_high)
+    return 1.0 - (1.0 - s.features_least_momentum) * trust  # type: ignore[no-any-return]
+
+
+@counted_kernel
+def _average(kept: Array, new: Array, momentum: float) -> None:
+    old_share, new_share = np.float32(momentum), np.float32(1.0 - momentum)
+    for i in range(len(new)):
+        kept[i] = old_share * kept[i] + new_share * new[i]
+    scale = np.float32(1.0 / max(np.sqrt(np.dot(kept, kept)), 1e-12))
+    for i in range(len(new)):
+        kept[i] *= scale

@@ -1,0 +1,120 @@
+"""Tracking from Python: the memory that the frame step needs, and the whole-sequence call."""
+
+import numpy as np
+
+from tracker import assignment, overlap
+from tracker.boxes import Array, Boxes, Video, frozen
+from tracker.config import Config
+from tracker.detections import suppress
+from tracker.plan import plan
+from tracker.records import DETECTION, PROGRESS, TRACK, Pairs
+from tracker.step import Inputs, Memory, Outputs, run_frames
+
+NO_EMBEDDINGS = frozen(np.empty((0, 0)), np.float32)
+NO_WARPS = frozen(np.empty((0, 2, 3)), np.float64)
+
+
+def track(video: Video, config: Config) -> Boxes:
+    """Track a whole sequence, online. Post-processing is `tracker.postprocess`."""
+    config.require(video.provides() | {"aflink"})
+    given = video.detections
+    embeddings, warps = NO_EMBEDDINGS, NO_WARPS
+    if config.uses_appearance and video.embeddings is not None:
+        embeddings = frozen(video.embeddings, np.float32)
+        if len(embeddings) != len(given):
+            raise ValueError(f"{len(embeddings)} embeddings for {len(given)} detections")
+    if config["cmc.method"] != "none":
+        warps = frozen(video.warps[config["cmc.method"]], np.float64)
+        if warps.shape != (given.n_frames, 2, 3):
+            raise ValueError(f"warps of shape {warps.shape} for {given.n_frames} frames")
+
+    engine = Engine(config, video.frame_rate, given.most_in_a_frame, embeddings.shape[1])
+    arrays = given.offsets, given.xywh, given.scores, given.classes
+    if (survives := video.survivors.get(engine.nms)) is None:
+        survives = video.survivors[engine.nms] = engine.survivors(*arrays)
+    out = engine.run(Inputs(*arrays, survives, embeddings, warps), new_outputs(given.n_frames, len(given)))
+    n = out.offsets[-1]
+    return Boxes(out.offsets, out.xywh[:n], out.ids[:n], out.scores[:n], out.classes[:n])
+
+
+class Engine:
+    """One tracker's memory. It grows with the number of tracks alive, and with nothing else."""
+
+    def __init__(self, config: Config, frame_rate: float, most_detections: int, width: int) -> None:
+        settings, passes = plan(config)
+        settings = settings.copy()
+        settings["lost_frames"] = config.lost_frames(frame_rate)
+        self.nms: float = config["detections.nms"]
+        slots = config["features.bank_size"] if config["features.update"] == "bank" else 1
+        features = np.empty((0, slots, width), np.float32)
+        self._allocate(settings, passes, np.zeros(1, PROGRESS), features, most_detections, 0)
+
+    def _allocate(
+        self, settings: Array, passes: Array, progress: Array, features: Array, most_detections: int, n_alive: int
+    ) -> None:
+        n_rows = most_detections + 1
+        n_tracks = 2 * (n_alive + n_rows)
+        n_edges = n_rows * n_tracks  # Address space: only as much is touched as there are edges.
+        self.most_detections = most_detections
+        self.memory = Memory(
+            settings,
+            passes,
+            progress,
+            np.empty(n_tracks, TRACK),
+            np.empty((n_tracks, *features.shape[1:]), np.float32),
+            np.empty(n_rows, DETECTION),
+            np.empty(n_edges if features.shape[2] else 0, np.float32),
+        )
+        self.pairs = Pairs(
+            tracks=np.empty(n_tracks, np.int32),
+            detections=np.empty(n_rows, np.int32),
+            index=overlap.new_index(n_tracks),
+            starts=np.zeros(n_rows, np.int64),
+            columns=np.empty(n_edges, np.int32),
+            gains=np.empty(n_edges, np.float64),
+            work=np.empty(n_tracks, assignment.COLUMN),
+            chosen=np.empty(n_rows, np.int64),
+            acceptable=np.empty(n_edges, np.bool_),
+        )
+
+    def make_room(self, most_detections: int) -> None:
+        """Enlarge the memory for frames of that many detections, beside the tracks now alive."""
+        old, n = self.memory, int(self.memory.progress["n_tracks"][0])
+        self._allocate(old.settings, old.passes, old.progress, old.features, most_detections, n)
+        self.memory.tracks[:n], self.memory.features[:n] = old.tracks[:n], old.features[:n]
+
+    def survivors(self, offsets: Array, xywh: Array, scores: Array, classes: Array) -> Array:
+        """Which detections survive non-maximum suppression."""
+        survives = np.ones(len(scores), np.bool_)
+        if self.nms < 1:
+            suppress(offsets, xywh, scores, classes, self.nms, self.pairs, survives)
+        return survives
+
+    def run(self, given: Inputs, out: Outputs) -> Outputs:
+        """Track these frames into `out`, or into a larger copy of it, which is returned."""
+        n_frames, done = len(given.offsets) - 1, 0
+        while (done := run_frames(done, given, self.memory, self.pairs, out)) < n_frames:
+            self.make_room(self.most_detections)
+            if self.memory.settings["output_coast_frames"][0]:
+                out = _enlarged(out, out.offsets[done] + len(self.memory.tracks))
+        return out
+
+
+def new_outputs(n_frames: int, n_rows: int) -> Outputs:
+    return Outputs(
+        offsets=np.zeros(n_frames + 1, np.int64),
+        xywh=np.empty((n_rows, 4)),
+        ids=np.empty(n_rows, np.int64),
+        scores=np.empty(n_rows),
+        classes=np.empty(n_rows, np.int64),
+        rows=np.empty(n_rows, np.int32),
+    )
+
+
+def _enlarged(out: Outputs, n_rows: int) -> Outputs:
+    if n_rows <= len(out.ids):
+        return out
+    larger = new_outputs(len(out.offsets) - 1, n_rows + n_rows // 4)
+    for old, new in zip(out, larger, strict=True):
+        new[: len(old)] = old
+    return larger
