@@ -41,7 +41,9 @@ def _keep_larger(best: Array, other: Array) -> None:
 
 
 @counted_kernel
-def remember(tracks: Array, detections: Array, features: Array, embeddings: Array, s: Record) -> None:
+def remember(
+    tracks: Array, detections: Array, features: Array, embeddings: Array, s: Record
+) -> None:
     """Give each track that was matched or started in this frame its detection's embedding."""
     for t in range(len(tracks)):
         track = tracks[t]

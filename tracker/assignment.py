@@ -17,13 +17,13 @@ NONE = -1
 UNSEEN, REACHED, SETTLED = range(3)
 
 _COLUMN_FIELDS = [
-        ("price", "f8"),
-        ("distance", "f8"),  # What the search gives up to get here.
-        ("owner", "i4"),  # The row matched to this column.
-        ("mark", "i4"),
-        ("via_row", "i4"),
-        ("via_edge", "i4"),
-        ("queue", "i8"),  # Not about this column: the search's list of columns lives here.
+    ("price", "f8"),
+    ("distance", "f8"),  # What the search gives up to get here.
+    ("owner", "i4"),  # The row matched to this column.
+    ("mark", "i4"),
+    ("via_row", "i4"),
+    ("via_edge", "i4"),
+    ("queue", "i8"),  # Not about this column: the search's list of columns lives here.
 ]
 COLUMN = np.dtype((np.record, _COLUMN_FIELDS))
 """The solver's workspace is an array of these, one for each column."""

@@ -43,7 +43,10 @@ def _run(frame: Frame, joined: Array, missed: int, pairs: Pairs) -> bool:
     """One assignment, for one pass or two joined ones. False if no detection was left for it."""
     n_rows = n_columns = 0
     for p in joined:
-        first_row, n_rows = n_rows, _gather_detections(frame.detections, p, pairs.detections, n_rows)
+        first_row, n_rows = (
+            n_rows,
+            _gather_detections(frame.detections, p, pairs.detections, n_rows),
+        )
         if n_rows == first_row:
             continue
         n_columns = _gather_tracks(frame.tracks, p, missed, pairs.tracks, pairs.index)
@@ -71,7 +74,7 @@ def _gather_detections(detections: Array, p: Record, rows: Array, n_rows: int) -
 def _gather_tracks(tracks: Array, p: Record, missed: int, columns: Array, index: Array) -> int:
     n_columns = 0
     for t, track in enumerate(tracks):
-        if track.group & p.tracks and missed in (ANY, track.missed):
+        if track.group & p.tracks and (missed == ANY or track.missed == missed):
             columns[np.uint64(n_columns)] = t
             reach = grown(corners(track.box), p.grow) if p.plain else reach_of_track(track, p)
             overlap.put(index, n_columns, reach)
@@ -80,7 +83,9 @@ def _gather_tracks(tracks: Array, p: Record, missed: int, columns: Array, index:
 
 
 @inlined
-def _price_plain(frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs: Pairs) -> None:
+def _price_plain(
+    frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs: Pairs
+) -> None:
     """`_price` where the cost is 1 - IoU, fused or not. Most passes are, and this is far faster."""
     n_edges = pairs.starts[first]
     for row in range(first, last):
@@ -128,7 +133,9 @@ def _set_gain(pairs: Pairs, edge: int, cost: float, fused: float, p: Record) -> 
 
 
 @inlined
-def _find_candidates(frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs: Pairs) -> None:
+def _find_candidates(
+    frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs: Pairs
+) -> None:
     """Only pairs within reach, or alike enough to match without it, become edges."""
     for row in range(first, last):
         detection = frame.detections[pairs.detections[row]]
@@ -173,7 +180,9 @@ def _measure_gaps(frame: Frame, rows: Array, columns: Array, p: Record) -> None:
         for d in rows:
             at = np.uint64(frame.detections[np.uint64(d)].row * n_tracks + t)
             best, second = _top_two(best, second, frame.cosines[at])
-        frame.tracks[t].appearance_gap = min(best - second, p.adaptive_cap) if len(rows) > 1 else 0.0
+        frame.tracks[t].appearance_gap = (
+            min(best - second, p.adaptive_cap) if len(rows) > 1 else 0.0
+        )
 
 
 @inlined

@@ -7,8 +7,18 @@ from tracker.boxes import Array
 from tracker.jit import inlined, kernel, unchecked
 from tracker.neighbours import index_tracks, most_overlap
 from tracker.overlap import Box
-from tracker.records import CONFIRMED, HIGH, LOST, LOW, UNCONFIRMED, Frame, Pairs, Record
-from tracker.records import corners, set_corners
+from tracker.records import (
+    CONFIRMED,
+    HIGH,
+    LOST,
+    LOW,
+    UNCONFIRMED,
+    Frame,
+    Pairs,
+    Record,
+    corners,
+    set_corners,
+)
 
 DUO_MAX_IOU, DUO_MARGIN = 0.3, 1e-4  # BoostTrack's.
 
@@ -21,7 +31,13 @@ def corners_at(xywh: Array, row: int) -> Box:
 
 @unchecked
 def suppress(
-    offsets: Array, xywh: Array, scores: Array, classes: Array, max_iou: float, pairs: Pairs, survives: Array
+    offsets: Array,
+    xywh: Array,
+    scores: Array,
+    classes: Array,
+    max_iou: float,
+    pairs: Pairs,
+    survives: Array,
 ) -> None:
     """Non-maximum suppression within each frame and class: mark which rows survive."""
     order, found = pairs.detections, pairs.columns
@@ -76,7 +92,7 @@ def boost_likely(frame: Frame, pairs: Pairs, s: Record) -> None:
 
 @kernel
 def boost_unlikely(frame: Frame, pairs: Pairs, s: Record) -> None:
-    """DUO: a low detection outside every track's gate becomes high, unless a better one hides it."""
+    """DUO: a low detection outside every gate becomes high, unless a better one hides it."""
     n = 0
     for d, detection in enumerate(frame.detections):
         if detection.group == LOW and len(frame.tracks) and _is_outlier(detection, frame.tracks):
@@ -87,7 +103,9 @@ def boost_unlikely(frame: Frame, pairs: Pairs, s: Record) -> None:
         for e in pairs.detections[:n]:
             other = frame.detections[e]
             if other.score > detection.score:
-                pairs.chosen[k] &= overlap.iou(corners(other.box), corners(detection.box)) <= DUO_MAX_IOU
+                pairs.chosen[k] &= (
+                    overlap.iou(corners(other.box), corners(detection.box)) <= DUO_MAX_IOU
+                )
     for k, d in enumerate(pairs.detections[:n]):
         if pairs.chosen[k]:
             _set_score(frame.detections[d], min(s.detections_high + DUO_MARGIN, 1.0), s)
@@ -95,7 +113,7 @@ def boost_unlikely(frame: Frame, pairs: Pairs, s: Record) -> None:
 
 @kernel
 def _is_outlier(detection: Record, tracks: Array) -> bool:
-    for track in tracks:  # noqa: SIM110 (numba has no generator expressions)
+    for track in tracks:
         if kalman.diagonal_mahalanobis(track.filter, detection.z) <= kalman.GATE_99:
             return False
     return True

@@ -67,7 +67,9 @@ def similarity(track: Record, detection: Record, p: Record) -> float:
         squared = kalman.mahalanobis(track.filter, detection.z, track.noise)
         return 1.0 - min(squared / kalman.GATE_99, 1.0)
     box = corners(detection.box)
-    value = between_boxes(corners(track.seen1.box if p.track_box == OBSERVED else track.box), box, p)
+    value = between_boxes(
+        corners(track.seen1.box if p.track_box == OBSERVED else track.box), box, p
+    )
     if p.track_box == PAST:
         for past in (track.past1_box, track.past2_box):
             value += between_boxes(corners(past), box, p)

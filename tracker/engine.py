@@ -32,7 +32,9 @@ def track(video: Video, config: Config) -> Boxes:
     arrays = given.offsets, given.xywh, given.scores, given.classes
     if (survives := video.survivors.get(engine.nms)) is None:
         survives = video.survivors[engine.nms] = engine.survivors(*arrays)
-    out = engine.run(Inputs(*arrays, survives, embeddings, warps), new_outputs(given.n_frames, len(given)))
+    out = engine.run(
+        Inputs(*arrays, survives, embeddings, warps), new_outputs(given.n_frames, len(given))
+    )
     n = out.offsets[-1]
     return Boxes(out.offsets, out.xywh[:n], out.ids[:n], out.scores[:n], out.classes[:n])
 
@@ -50,7 +52,13 @@ class Engine:
         self._allocate(settings, passes, np.zeros(1, PROGRESS), features, most_detections, 0)
 
     def _allocate(
-        self, settings: Array, passes: Array, progress: Array, features: Array, most_detections: int, n_alive: int
+        self,
+        settings: Array,
+        passes: Array,
+        progress: Array,
+        features: Array,
+        most_detections: int,
+        n_alive: int,
     ) -> None:
         n_rows = most_detections + 1
         n_tracks = 2 * (n_alive + n_rows)

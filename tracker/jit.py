@@ -120,7 +120,9 @@ def counted_kernel(function: F) -> F:
 
 
 def _callee(function: F, **options: bool) -> F:
-    compile_ = numba.extending.register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)
+    compile_ = numba.extending.register_jitable(
+        error_model="numpy", no_cfunc_wrapper=True, **options
+    )
     return compile_(function)  # type: ignore[no-any-return]
 
 

@@ -47,7 +47,7 @@ def _take(track: Record, detection: Record, s: Record) -> None:
 
 @inlined
 def start_tracks(frame: Frame, room: Array, now: int, pairs: Pairs, s: Record) -> int:
-    """Start tracks from leftover detections; `room` begins with the old ones. Returns how many are."""
+    """Start tracks from leftover detections in `room`, after the old ones. Returns the total."""
     n_tracks, n_new = len(frame.tracks), 0
     for d, detection in enumerate(frame.detections):
         pairs.detections[np.uint64(n_new)] = d

@@ -64,7 +64,9 @@ def _restrain(f: Record, s: Record) -> None:
     height_is_first = s.kalman_state in (kalman.XYSR, kalman.XYHR)
     if s.kalman_freeze_lost == FREEZE_WH or (s.kalman_freeze_lost == FREEZE_H and height_is_first):
         f.extent.v0 = 0.0
-    if s.kalman_freeze_lost == FREEZE_WH or (s.kalman_freeze_lost == FREEZE_H and not height_is_first):
+    if s.kalman_freeze_lost == FREEZE_WH or (
+        s.kalman_freeze_lost == FREEZE_H and not height_is_first
+    ):
         f.extent.v1 = 0.0
 
 

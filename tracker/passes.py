@@ -9,9 +9,9 @@ from typing import Any
 
 from tracker.costs import SUMMATIONS
 from tracker.distances import REACH, TRACK_BOXES
-from tracker.solvers import SOLVERS
 from tracker.errors import InputError, unknown
 from tracker.parameters import Parameter, Values, choice, number, switch
+from tracker.solvers import SOLVERS
 
 UNIT = (0.0, 1.0)
 WEIGHT = (0.0, 10.0)

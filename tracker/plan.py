@@ -30,7 +30,9 @@ def _field_types(parameters: dict[str, Parameter]) -> dict[str, str]:
 
 
 def _stored(parameters: dict[str, Parameter], values: Values) -> list[Any]:
-    return [p.choices.index(values[k]) if p.kind is str else values[k] for k, p in parameters.items()]
+    return [
+        p.choices.index(values[k]) if p.kind is str else values[k] for k, p in parameters.items()
+    ]
 
 
 _GLOBAL = {
@@ -73,7 +75,7 @@ PASS_RECORD = record(
 
 @functools.lru_cache(maxsize=64)
 def plan(config: Config) -> tuple[Array, Array]:
-    """The settings and the passes. `lost_frames` is left for the caller, who knows the frame rate."""
+    """The settings and the passes. `lost_frames` is left to whoever knows the frame rate."""
     config = Config(config.nested())  # What cannot act must not: it is not part of the key.
     passes, within = config.passes, config["association.classes"] == "within"
 
@@ -98,7 +100,8 @@ def plan(config: Config) -> tuple[Array, Array]:
         any_pass("rocm"),
     )
     records = [
-        _pass_record(each, before, within) for each, before in zip(passes, [None, *passes], strict=False)
+        _pass_record(each, before, within)
+        for each, before in zip(passes, [None, *passes], strict=False)
     ]
     return np.array([settings], SETTINGS), np.array(records, PASS_RECORD)
 

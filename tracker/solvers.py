@@ -64,7 +64,7 @@ def _mutual_best_in_rounds(pairs: Pairs, n_rows: int, n_columns: int) -> None:
 
 @kernel
 def _bid(pairs: Pairs, row: int) -> None:
-    """A free column's price is its best gain so far; it names the edge if that is the row's best."""
+    """A free column is priced at its best gain, and names that edge if it is its row's best."""
     best = NONE
     edges = range(pairs.starts[row], pairs.starts[row + 1])
     for edge in edges:

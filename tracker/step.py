@@ -72,7 +72,12 @@ def _step(f: int, given: Inputs, memory: Memory, pairs: Pairs, out: Outputs) -> 
         lifecycle.regroup(track)
 
     n = detections.load(
-        given.xywh[rows], given.scores[rows], given.classes[rows], given.survives[rows], s, memory.detections
+        given.xywh[rows],
+        given.scores[rows],
+        given.classes[rows],
+        given.survives[rows],
+        s,
+        memory.detections,
     )
     frame = Frame(tracks, memory.detections[:n], memory.cosines)
     if s.dlo_enabled:

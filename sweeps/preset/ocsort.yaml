@@ -1,0 +1,13 @@
+about:
+  title: OC-SORT
+  paper: Cao et al. 2023
+detections: {high: 0.6, nms: 1.0}
+oru: {enabled: true}
+association:
+  passes:
+    - {tracks: [confirmed, lost, unconfirmed], detections: high}
+    - {tracks: [confirmed, lost, unconfirmed], detections: high, track_box: observed, ocm: 0}
+main: {solver: reject, limit: 0.7, ocm: 0.2}
+start: {score: 0.6}
+lifecycle: {confirm_hits: 1, lost_frames: 30}
+output: {min_streak: 3, detection_weight: 1.0}
