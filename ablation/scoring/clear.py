@@ -5,9 +5,10 @@ import numpy as np
 from ablation.scoring.matching import TIED, Matcher, break_tie, match
 from ablation.scoring.truth import EPS, MATCH_IOU, Truth
 from ablation.scoring.workspace import Work, split_key
-from tracker.assignment import COLUMN, NONE, solve
+from tracker.assignment import NONE
 from tracker.boxes import Array
 from tracker.jit import entry
+from tracker.pairing import best_edges
 
 CONTINUITY = 1000.0
 """TrackEval's bonus for keeping the match of the frame before."""
@@ -98,13 +99,5 @@ def _identity_true_positives(truth: Truth, work: Work) -> float:
     shared = np.bincount(edges["pair"][edges["iou"] >= MATCH_IOU])
     pairs = np.flatnonzero(shared)
     pairs = pairs[np.argsort(work.pairs["key"][pairs])]
-    tracks, truth_ids = split_key(work.pairs["key"][pairs])
-    starts = np.searchsorted(tracks, np.arange(work.tracks[0]["key"] + 2)).astype(np.int32)
-    gains, chosen = shared[pairs].astype(np.float64), np.empty(len(starts) - 1, np.int32)
-    _solve(starts, truth_ids.astype(np.int32), gains, np.empty(len(truth.lengths), COLUMN), chosen)
-    return float(gains[chosen[chosen != NONE]].sum())
-
-
-@entry
-def _solve(starts: Array, columns: Array, gains: Array, solver: Array, chosen: Array) -> None:
-    solve(starts, columns, gains, len(chosen), len(solver), solver, chosen)
+    frames = shared[pairs]
+    return float(frames[best_edges(*split_key(work.pairs["key"][pairs]), frames)].sum())
