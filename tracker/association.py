@@ -49,7 +49,7 @@ def _run(frame: Frame, joined: Array, missed: int, pairs: Pairs) -> bool:
         )
         if n_rows == first_row:
             continue
-        n_columns = _gather_tracks(frame.tracks, p, missed, pairs.tracks, pairs.index)
+        n_columns = _gather_tracks(frame.tracks, p, missed, pairs.tracks, pairs.reaches)
         if n_columns == 0:
             return True
         if p.plain:
@@ -91,7 +91,9 @@ def _price_plain(
     for row in range(first, last):
         detection = frame.detections[np.uint64(pairs.detections[row])]
         box, fusion, start = corners(detection.box), _fusion(detection, p), n_edges
-        n_edges = overlap.touching(pairs.index, n_columns, grown(box, p.grow), pairs.columns, start)
+        n_edges = overlap.touching(
+            pairs.reaches, n_columns, grown(box, p.grow), pairs.columns, start
+        )
         pairs.starts[row + 1] = n_edges
         for edge in range(np.uint64(start), np.uint64(n_edges)):
             track = frame.tracks[np.uint64(pairs.tracks[np.uint64(pairs.columns[edge])])]
@@ -140,7 +142,7 @@ def _find_candidates(
     for row in range(first, last):
         detection = frame.detections[pairs.detections[row]]
         start, reach = pairs.starts[row], reach_of_box(corners(detection.box), p)
-        end = overlap.touching(pairs.index, n_columns, reach, pairs.columns, start)
+        end = overlap.touching(pairs.reaches, n_columns, reach, pairs.columns, start)
         if p.far_cosine < 1.0:
             cosines = frame.cosines[detection.row * len(frame.tracks) :]
             near, end = pairs.columns[start:end], start

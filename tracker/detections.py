@@ -35,9 +35,9 @@ def suppress(
     xywh: Array,
     scores: Array,
     classes: Array,
+    survives: Array,
     max_iou: float,
     pairs: Pairs,
-    survives: Array,
 ) -> None:
     """Non-maximum suppression within each frame and class: mark which rows survive."""
     order, found = pairs.detections, pairs.columns
@@ -52,11 +52,11 @@ def suppress(
         for rank, row in enumerate(order[:n]):
             box = corners_at(xywh, row)
             survives[row] = True
-            for better in found[: overlap.touching(pairs.index, rank, box, found, 0)]:
+            for better in found[: overlap.touching(pairs.reaches, rank, box, found, 0)]:
                 other = order[better]
                 if survives[other] and classes[other] == classes[row]:
                     survives[row] &= overlap.iou(box, corners_at(xywh, other)) <= max_iou
-            overlap.put(pairs.index, rank, box)
+            overlap.put(pairs.reaches, rank, box)
 
 
 @inlined

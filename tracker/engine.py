@@ -10,6 +10,7 @@ from tracker.plan import plan
 from tracker.records import DETECTION, PROGRESS, TRACK, Pairs
 from tracker.step import Inputs, Memory, Outputs, run_frames
 
+MOST_NMS_KEPT = 16  # Thresholds whose result is kept with a sequence; a search may try thousands.
 NO_EMBEDDINGS = frozen(np.empty((0, 0)), np.float32)
 NO_WARPS = frozen(np.empty((0, 2, 3)), np.float64)
 
@@ -29,12 +30,16 @@ def track(video: Video, config: Config) -> Boxes:
             raise ValueError(f"warps of shape {warps.shape} for {given.n_frames} frames")
 
     engine = Engine(config, video.frame_rate, given.most_in_a_frame, embeddings.shape[1])
-    arrays = given.offsets, given.xywh, given.scores, given.classes
-    if (survives := video.survivors.get(engine.nms)) is None:
-        survives = video.survivors[engine.nms] = engine.survivors(*arrays)
-    out = engine.run(
-        Inputs(*arrays, survives, embeddings, warps), new_outputs(given.n_frames, len(given))
+    known = video.survivors.get(engine.nms)
+    survives = np.ones(len(given), np.bool_) if known is None else known
+    inputs = Inputs(
+        given.offsets, given.xywh, given.scores, given.classes, survives, embeddings, warps
     )
+    if known is None:
+        engine.mark_survivors(inputs)
+        if len(video.survivors) < MOST_NMS_KEPT:
+            video.survivors[engine.nms] = survives
+    out = engine.run(inputs, new_outputs(given.n_frames, len(given)))
     n = out.offsets[-1]
     return Boxes(out.offsets, out.xywh[:n], out.ids[:n], out.scores[:n], out.classes[:n])
 
@@ -43,40 +48,31 @@ class Engine:
     """One tracker's memory. It grows with the number of tracks alive, and with nothing else."""
 
     def __init__(self, config: Config, frame_rate: float, most_detections: int, width: int) -> None:
-        settings, passes = plan(config)
-        settings = settings.copy()
-        settings["lost_frames"] = config.lost_frames(frame_rate)
+        settings, self._passes = plan(config)
+        self._settings, self._progress = settings.copy(), np.zeros(1, PROGRESS)
+        self._settings["lost_frames"] = config.lost_frames(frame_rate)
+        self._slots = config["features.bank_size"] if config["features.update"] == "bank" else 1
         self.nms: float = config["detections.nms"]
-        slots = config["features.bank_size"] if config["features.update"] == "bank" else 1
-        features = np.empty((0, slots, width), np.float32)
-        self._allocate(settings, passes, np.zeros(1, PROGRESS), features, most_detections, 0)
+        self._allocate(most_detections, width, 0)
 
-    def _allocate(
-        self,
-        settings: Array,
-        passes: Array,
-        progress: Array,
-        features: Array,
-        most_detections: int,
-        n_alive: int,
-    ) -> None:
+    def _allocate(self, most_detections: int, width: int, n_alive: int) -> None:
+        self.most_detections = most_detections
         n_rows = most_detections + 1
         n_tracks = 2 * (n_alive + n_rows)
         n_edges = n_rows * n_tracks  # Address space: only as much is touched as there are edges.
-        self.most_detections = most_detections
-        self.memory = Memory(
-            settings,
-            passes,
-            progress,
-            np.empty(n_tracks, TRACK),
-            np.empty((n_tracks, *features.shape[1:]), np.float32),
-            np.empty(n_rows, DETECTION),
-            np.empty(n_edges if features.shape[2] else 0, np.float32),
+        self._memory = Memory(
+            self._settings,
+            self._passes,
+            self._progress,
+            tracks=np.empty(n_tracks, TRACK),
+            features=np.empty((n_tracks, self._slots, width), np.float32),
+            detections=np.empty(n_rows, DETECTION),
+            cosines=np.empty(n_edges if width else 0, np.float32),
         )
-        self.pairs = Pairs(
+        self._pairs = Pairs(
             tracks=np.empty(n_tracks, np.int32),
             detections=np.empty(n_rows, np.int32),
-            index=overlap.new_index(n_tracks),
+            reaches=overlap.new_index(n_tracks),
             starts=np.zeros(n_rows, np.int64),
             columns=np.empty(n_edges, np.int32),
             gains=np.empty(n_edges, np.float64),
@@ -85,26 +81,25 @@ class Engine:
             acceptable=np.empty(n_edges, np.bool_),
         )
 
-    def make_room(self, most_detections: int) -> None:
+    def make_room(self, most_detections: int, width: int) -> None:
         """Enlarge the memory for frames of that many detections, beside the tracks now alive."""
-        old, n = self.memory, int(self.memory.progress["n_tracks"][0])
-        self._allocate(old.settings, old.passes, old.progress, old.features, most_detections, n)
-        self.memory.tracks[:n], self.memory.features[:n] = old.tracks[:n], old.features[:n]
+        old, n = self._memory, int(self._progress["n_tracks"][0])
+        self._allocate(most_detections, width, n)
+        if n:
+            self._memory.tracks[:n], self._memory.features[:n] = old.tracks[:n], old.features[:n]
 
-    def survivors(self, offsets: Array, xywh: Array, scores: Array, classes: Array) -> Array:
-        """Which detections survive non-maximum suppression."""
-        survives = np.ones(len(scores), np.bool_)
+    def mark_survivors(self, given: Inputs) -> None:
+        """Clear `given.survives` for the detections that non-maximum suppression drops."""
         if self.nms < 1:
-            suppress(offsets, xywh, scores, classes, self.nms, self.pairs, survives)
-        return survives
+            suppress(*given[:5], self.nms, self._pairs)
 
     def run(self, given: Inputs, out: Outputs) -> Outputs:
         """Track these frames into `out`, or into a larger copy of it, which is returned."""
         n_frames, done = len(given.offsets) - 1, 0
-        while (done := run_frames(done, given, self.memory, self.pairs, out)) < n_frames:
-            self.make_room(self.most_detections)
-            if self.memory.settings["output_coast_frames"][0]:
-                out = _enlarged(out, out.offsets[done] + len(self.memory.tracks))
+        while (done := run_frames(done, given, self._memory, self._pairs, out)) < n_frames:
+            self.make_room(self.most_detections, self._memory.features.shape[2])
+            if self._settings["output_coast_frames"][0]:
+                out = _enlarged(out, out.offsets[done] + len(self._memory.tracks))
         return out
 
 

@@ -96,7 +96,7 @@ def end_duplicates(tracks: Array, now: int, pairs: Pairs, s: Record) -> None:
         if track.group != MATCHED:
             continue
         core = grown(corners(track.box), -0.499 * s.lifecycle_duplicate_iou)
-        for column in found[: overlap.touching(pairs.index, n_lost, core, found, 0)]:
+        for column in found[: overlap.touching(pairs.reaches, n_lost, core, found, 0)]:
             lost = tracks[pairs.tracks[column]]
             if overlap_of(track, lost, s) > s.lifecycle_duplicate_iou:
                 younger = lost if now - track.born > now - lost.missed - lost.born else track

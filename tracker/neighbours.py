@@ -19,7 +19,7 @@ def index_tracks(tracks: Array, groups: int, pairs: Pairs) -> int:
 @inlined
 def add_track(tracks: Array, t: int, n: int, pairs: Pairs) -> int:
     pairs.tracks[n] = t
-    overlap.put(pairs.index, n, corners(tracks[t].box))
+    overlap.put(pairs.reaches, n, corners(tracks[t].box))
     return n + 1
 
 
@@ -35,6 +35,6 @@ def overlap_of(a: Record, b: Record, s: Record) -> float:
 def most_overlap(detection: Record, tracks: Array, n: int, pairs: Pairs, s: Record) -> float:
     """The detection's largest IoU with one of the `n` indexed tracks."""
     most, found = 0.0, pairs.columns
-    for column in found[: overlap.touching(pairs.index, n, corners(detection.box), found, 0)]:
+    for column in found[: overlap.touching(pairs.reaches, n, corners(detection.box), found, 0)]:
         most = max(most, overlap_of(detection, tracks[pairs.tracks[column]], s))
     return most

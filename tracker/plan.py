@@ -24,9 +24,9 @@ PENALTIES = ("confidence_cost", "shape_cost", "depth_cost", "low_penalty")
 ALWAYS_MATCH = 1e3  # A cost above every real one: under it, a solver leaves no pair out.
 
 
-def _field_types(parameters: dict[str, Parameter]) -> dict[str, str]:
+def _field_types(parameters: dict[str, Parameter]) -> dict[str, Any]:
     """A choice is stored as its place among the choices."""
-    return {k: {bool: "?", float: "f8"}.get(p.kind, "i8") for k, p in parameters.items()}
+    return {name: "i8" if p.kind is str else p.kind for name, p in parameters.items()}
 
 
 def _stored(parameters: dict[str, Parameter], values: Values) -> list[Any]:

@@ -85,7 +85,7 @@ class Pairs(NamedTuple):
 
     tracks: Array  # Column -> track.
     detections: Array  # Row -> detection.
-    index: Array  # Where each column's track can reach; see tracker.overlap.
+    reaches: Array  # Where each column's track can reach; see tracker.overlap.
     starts: Array  # These five are the solver's; see tracker.assignment.
     columns: Array
     gains: Array
