@@ -4,6 +4,7 @@ Later ones win: the baseline, the dataset's own settings, the preset or file, th
 """
 
 import re
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from ablation.data.layout import benchmark_of
+from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
 from ablation.data.sequence import Dataset
+from ablation.files import read_text
 from tracker.config import Config
 from tracker.errors import InputError, InputWarning, unknown
 
@@ -42,7 +46,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-_Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
 )
 
@@ -50,14 +54,12 @@ _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; an empty file is an empty one."""
     try:
-        content = yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        content = yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: {error.problem}") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path} is not text in UTF-8; save it as that") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
     if content is not None and not isinstance(content, dict):
         raise InputError(f"{path} holds a {type(content).__name__}; expected lines of `key: value`")
     return content or {}
@@ -106,7 +108,8 @@ def load_preset(name: str, config_dir: Path | None = None) -> Config:
 
 def dataset_overrides(dataset: Dataset, config_dir: Path | None = None) -> dict[str, Any]:
     """A dataset's own settings, by dotted key. Most names have none."""
-    path = group_files("dataset", config_dir).get(dataset.name)
+    files = group_files("dataset", config_dir)
+    path = files.get(dataset.name) or files.get(benchmark_of(dataset.name) or "")
     return {} if path is None else dict(dotted(read_settings(path)))
 
 
@@ -130,10 +133,18 @@ def configure(
     return config
 
 
+def warn_of_idle(keys: Iterable[str], configs: Iterable[Config]) -> None:
+    """Tell the user of overrides that act in none of these trackers."""
+    acting = {key for config in configs for key in config.effective()}
+    for key in (key for key in keys if key not in acting):
+        message = f"{key} cannot act with the other settings; see `motablate components`"
+        warnings.warn(message, InputWarning, stacklevel=1)
+
+
 def config_text(config: Config, about: Mapping[str, Any] | None = None) -> str:
-    """YAML that `load_config` reads back as the same tracker."""
-    content = ({"about": dict(about)} if about else {}) | config.nested()
-    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+    """YAML that `load_config` reads back as the same tracker, with `about` as a comment."""
+    note = yaml.safe_dump(dict(about), sort_keys=False, allow_unicode=True) if about else ""
+    return textwrap.indent(note, "# ") + yaml.safe_dump(config.nested(), sort_keys=False)
 
 
 def dotted(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

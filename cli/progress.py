@@ -62,6 +62,11 @@ class Progress:
         self._label = ""
         self._reset(0)
 
+    def _reset(self, total: int) -> None:
+        self._total, self._done, self._ran = total, 0, 0
+        self._lined_at = time.monotonic()
+        self._paced_from = self._lined_at, 0
+
     def __enter__(self) -> Self:
         if self._bar:
             self._bar.start()
@@ -100,11 +105,6 @@ class Progress:
     def say(self, text: str) -> None:
         print(text if self._bar else _stamped(text), file=sys.stderr, flush=True)
         self._write_log(text)
-
-    def _reset(self, total: int) -> None:
-        self._total, self._done, self._ran = total, 0, 0
-        self._lined_at = time.monotonic()
-        self._paced_from = self._lined_at, 0
 
     def _count(self) -> str:
         return f"{self._done:,}/{self._total:,} trials"

@@ -27,7 +27,7 @@ PARCELS = ".cluster"
 
 @dataclass(frozen=True)
 class Parcel:
-    """A parsed dataset on a disk that the workers share. Unlike scattered data, it outlives them."""
+    """A parsed dataset on the workers' shared disk. Unlike scattered data, it outlives them."""
 
     path: Path
     sha256: str
@@ -135,7 +135,8 @@ def run_on_worker(version: str, scorer: str, packed: bytes) -> list[Outcome]:
 
 
 def _dataset(parcel: Parcel) -> Dataset:
-    _datasets[parcel.sha256] = _datasets.pop(parcel.sha256, None) or parcel.unpack()
-    if len(_datasets) > KEPT_DATASETS:
-        del _datasets[next(iter(_datasets))]
+    if parcel.sha256 not in _datasets:
+        if len(_datasets) == KEPT_DATASETS:
+            del _datasets[next(iter(_datasets))]
+        _datasets[parcel.sha256] = parcel.unpack()
     return _datasets[parcel.sha256]

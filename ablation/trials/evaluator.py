@@ -154,5 +154,4 @@ class _Run:
 
 
 def _by_trackeval(truth: Boxes, rules: str, view: View, tracks: Boxes, full: bool) -> Counts:
-    counts = trackeval_counts(truth, tracks, rules, view)
-    return counts if full else counts.hota_only()
+    return trackeval_counts(truth, tracks, rules, view, full)

@@ -4,7 +4,7 @@ import itertools
 import signal
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
@@ -23,7 +23,7 @@ from ablation.trials.trial import Trial
 from tracker.errors import unknown
 
 WINDOW = 4096  # Trials that `stream` holds at once.
-SAMPLES = 3  # Trials of each dataset that `estimate` times.
+SAMPLES = 4  # Trials of each dataset that `estimate` times.
 OUT_OF_TIME = 75  # EX_TEMPFAIL of sysexits.h: "try again".
 
 
@@ -104,25 +104,38 @@ class Runner:
 
     def missing(self, trials: Iterable[Trial]) -> list[Trial]:
         """The distinct trials that `run` would have to run. Nothing is written."""
-        new: dict[str, Trial] = {}
-        for window in _windows(trials):
-            distinct = {self.key(trial): trial for trial in window}
-            known = self._memory.recall(distinct, copy=False)
-            new |= {key: trial for key, trial in distinct.items() if key not in known}
-        return list(new.values())
+        return [trial for new in self._missing(trials) for trial in new.values()]
+
+    def count_missing(self, trials: Iterable[Trial]) -> int:
+        """The length of `missing`, in bounded memory."""
+        return sum(map(len, self._missing(trials)))
 
     def estimate(self, trials: Iterable[Trial]) -> float:
         """Seconds until the missing ones would be done, from a few that are run but not kept."""
-        by_dataset: dict[Dataset, list[Job]] = defaultdict(list)
-        for job in jobs_of({self.key(trial): trial for trial in self.missing(trials)}):
-            by_dataset[job.dataset].append(job)
+        counts: Counter[Dataset] = Counter()
+        samples: dict[Dataset, list[Job]] = defaultdict(list)
+        for new in self._missing(trials):
+            counts.update(trial.dataset for trial in new.values())
+            for job in jobs_of(new):
+                kept = [
+                    *samples[job.dataset],
+                    job,
+                ]  # Keys are hashes, so the least are a fair draw.
+                samples[job.dataset] = sorted(kept, key=lambda job: min(job.trials))[:SAMPLES]
         total = 0.0
-        for jobs in by_dataset.values():
-            sample = [jobs[len(jobs) * (2 * i + 1) // (2 * SAMPLES)] for i in range(SAMPLES)]
-            self._pool.submit(sample[:1]).result()  # Compiles, and prepares the truth.
+        for dataset, sample in samples.items():
+            self._pool.submit(sample).result()  # Compiles, and prepares what trials share.
             timed = self._pool.submit(sample).result()
-            total += fmean(each.seconds for each in timed) * sum(len(job.trials) for job in jobs)
+            total += fmean(outcome.seconds for outcome in timed) * counts[dataset]
         return total / self._pool.capacity()
+
+    def _missing(self, trials: Iterable[Trial]) -> Iterator[dict[str, Trial]]:
+        seen: set[str] = set()
+        for window in _windows(trials):
+            distinct = {key: trial for trial in window if (key := self.key(trial)) not in seen}
+            seen.update(distinct)
+            known = self._memory.recall(distinct, copy=False)
+            yield {key: trial for key, trial in distinct.items() if key not in known}
 
     def _open_pool(self) -> Pool:
         if self._scheduler is None:

@@ -64,7 +64,8 @@ class Store:
         """The outcomes that are here, but not failures: those are tried again."""
 
         def select(database: sqlite3.Connection) -> dict[str, Outcome]:
-            wanted, rows = list(keys), []
+            wanted = list(keys)
+            rows: list[Row] = []
             for start in range(0, len(wanted), KEYS_PER_QUERY):
                 some = wanted[start : start + KEYS_PER_QUERY]
                 marks = ",".join("?" * len(some))

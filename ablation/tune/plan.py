@@ -1,0 +1,138 @@
+"""Everything that a tuning run will do, checked before any of it starts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ablation import settings
+from ablation.data.sequence import Dataset
+from ablation.data.usable import require_usable
+from ablation.scoring.rules import View, view_of
+from ablation.trials.evaluator import SCORERS
+from ablation.trials.trial import Trial
+from ablation.tune.axis import Axis, Choice
+from ablation.tune.folds import Fold, make_folds
+from ablation.tune.space import Point, Space
+from ablation.tune.space_reader import axis_of_sweep, build_space, read_space
+from tracker.components import PARAMETERS
+from tracker.config import Config
+from tracker.errors import InputError, unknown
+
+SAMPLERS = ("tpe", "random", "grid")
+DEFAULT_SPACE = "thresholds"
+DEFAULT_TRIALS = 100
+MOST_TRIALS = 1_000_000
+OWN_KEYS = ("space", "folds", "groups", "seed", "view", "scorer")
+
+
+@dataclass
+class Request:
+    """What the command line asks for. It needs no data, so a mistake in it is found at once."""
+
+    file: Path
+    sampler: str
+    trials: int | None
+    config_dir: Path | None = None
+    fixed: dict[str, Any] = field(default_factory=dict)
+    axes: dict[str, Axis | None] = field(default_factory=dict)
+    folds: int = 5
+    groups: list[list[str]] = field(default_factory=list)
+    seed: int = 0
+    view: str = "all"
+    scorer: str = "compiled"
+
+    def read(self, overrides: Iterable[str]) -> "Request":
+        if self.sampler not in SAMPLERS:
+            raise unknown("sampler", self.sampler, SAMPLERS)
+        spaces: list[str] = []
+        swept: dict[str, Axis] = {}
+        for text in overrides:
+            if text.startswith("space="):  # It may hold paths, which Hydra's grammar would not.
+                spaces += [
+                    name.strip() for name in text.removeprefix("space=").strip("[]").split(",")
+                ]
+            else:
+                self._read_override(settings.parse_override(text), swept)
+        named = read_space(spaces or ([] if swept else [DEFAULT_SPACE]), self.config_dir)
+        self.axes = {key: axis for key, axis in named.items() if key not in self.fixed} | swept
+        settings.load_config(self.file).replace(self.fixed)
+        return self
+
+    def _read_override(self, override: Any, swept: dict[str, Axis]) -> None:
+        key = override.key_or_group
+        if "." not in key and key not in OWN_KEYS and not isinstance(override.value(), dict):
+            raise unknown("setting", key, [*OWN_KEYS, *PARAMETERS])
+        if not override.is_sweep_override():
+            self._set(key, override.value())
+        elif key in OWN_KEYS:
+            raise InputError(f"{key} takes one value; write a list as [a,b]")
+        else:
+            swept[key] = axis_of_sweep(key, override)
+
+    def _set(self, key: str, value: Any) -> None:
+        if key in ("folds", "seed") and not (type(value) is int and 0 <= value < 2**32):
+            raise InputError(f"{key} is {value!r}; expected a whole number, 0 or more")
+        if key == "scorer" and value not in SCORERS:
+            raise unknown("scorer", value, SCORERS)
+        if key == "groups":
+            self.groups = [[str(name) for name in _listed(group)] for group in _listed(value)]
+        elif key in OWN_KEYS:
+            setattr(self, key, value)
+        else:
+            self.fixed |= settings.dotted({key: value})
+
+
+@dataclass(frozen=True)
+class Target:
+    """A dataset, with the untuned tracker as it runs there."""
+
+    dataset: Dataset
+    base: Config
+    view: View
+
+    def trial(self, point: Point, full: bool = False) -> Trial:
+        return Trial(self.base.replace(point), self.dataset, full=full, view=self.view)
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    targets: list[Target]
+    space: Space
+    folds: list[Fold]
+    trials: int  # Of each search.
+    grid: list[Point]  # Empty for the other samplers.
+
+    @property
+    def searches(self) -> int:
+        """Random and grid points depend on no score, so there all folds share one search."""
+        return 1 + len(self.folds) if self.request.sampler == "tpe" else 1
+
+    @property
+    def total(self) -> int:
+        """The trials of all searches on all datasets."""
+        return self.trials * self.searches * len(self.targets)
+
+
+def make_plan(request: Request, datasets: Sequence[Dataset]) -> Plan:
+    targets = []
+    for dataset in datasets:
+        require_usable(dataset)
+        base = settings.configure(dataset, request.file, request.fixed, request.config_dir)
+        settings.require_inputs(base, dataset)
+        targets.append(Target(dataset, base, view_of(dataset, request.view)))
+    provided = set.intersection(*map(settings.provided_inputs, datasets))
+    space = build_space(targets[0].base, request.axes, provided)
+    settings.warn_of_idle(request.fixed, space.probes())
+    trials, grid = request.trials or DEFAULT_TRIALS, []
+    if request.sampler == "grid":
+        listed = all(isinstance(axis, Choice) for axis in space.axes.values())
+        grid = space.grid(MOST_TRIALS if listed and not request.trials else trials)
+        trials = len(grid)
+    folds = make_folds(datasets, request.folds, request.groups)
+    return Plan(request, targets, space, folds, trials, grid)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -1,0 +1,185 @@
+"""A tuning run from plan to folder: the searches, their held-out score, and the files."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypedDict
+
+import xxhash
+
+from ablation import settings
+from ablation.files import atomic, check_folder, claim_folder, text_cell, write_file, write_json
+from ablation.scoring.counts import Counts, pool
+from ablation.trials.folder import lock
+from ablation.trials.journal import JOURNAL, write_journal
+from ablation.trials.runner import Runner
+from ablation.tune.axis import Interval
+from ablation.tune.plan import Plan
+from ablation.tune.search import Search, listed_trials, run_searches
+from ablation.tune.space import Point
+from tracker.errors import InputError
+from tracker.parameters import spelled
+
+FORMAT = 1
+RESULT = "tune.json"
+SHARED = "all-datasets"
+
+Scores = dict[str, dict[str, float]]
+"""Metrics by dataset."""
+
+
+class Result(TypedDict):
+    """tune.json, as docs/tuning.md describes it."""
+
+    format: int
+    simulated: bool
+    tracker: str
+    sampler: str
+    seed: int
+    trials: int
+    failed: int
+    datasets: dict[str, dict[str, Any]]
+    cross_validated: Scores | None
+    in_sample: Scores
+    untuned: Scores
+    params: Point
+    importances: dict[str, float]
+    folds: list[dict[str, Any]]
+
+
+@contextmanager
+def tuning_folder(plan: Plan, out: Path) -> Iterator[None]:
+    """Hold a folder that is new, or has a search of the same tracker on the same data."""
+    claim_folder(out, _purpose(plan))
+    with lock(out):
+        yield
+
+
+def forecast(plan: Plan, runner: Runner, out: Path) -> tuple[int, float]:
+    """The trials still to run, and their seconds. Random points stand in for those of TPE."""
+    check_folder(out, _purpose(plan))
+    count = runner.count_missing(listed_trials(plan))
+    seconds = runner.estimate(listed_trials(plan))
+    if plan.request.sampler == "tpe":
+        return plan.total, seconds / max(count, 1) * plan.total
+    return count, seconds
+
+
+def tune(plan: Plan, runner: Runner, out: Path) -> Result:
+    from ablation.tune.importance import importances
+
+    overall, *by_fold = searches = run_searches(plan, runner)
+    _write_trials(plan, overall, out / "trials.csv")
+    for search in searches:
+        if all(search.errors):
+            raise InputError(f"every trial failed, the first with {search.errors[0]}")
+    best = overall.points[overall.best()]
+    winners = [search.points[search.best()] for search in by_fold]
+    result = Result(
+        format=FORMAT,
+        simulated=any(target.dataset.simulated for target in plan.targets),
+        tracker=plan.request.file.stem,
+        sampler=plan.request.sampler,
+        seed=plan.request.seed,
+        trials=plan.trials,
+        failed=len(runner.failures),
+        datasets=_described(plan),
+        cross_validated=_held_out(plan, runner, winners) if winners else None,
+        in_sample=_scores(plan, runner, best),
+        untuned=_scores(plan, runner, {}),
+        params=best,
+        importances=importances(plan.space, overall),
+        folds=[
+            {"held_out": sorted("/".join(each) for each in fold), "params": winner}
+            for fold, winner in zip(plan.folds, winners, strict=True)
+        ],
+    )
+    _write_best(plan, result, out / "best")
+    _write_journal(plan, searches, out / JOURNAL)
+    write_json(out / RESULT, result)
+    return result
+
+
+def _purpose(plan: Plan) -> str:
+    datasets = [target.dataset for target in plan.targets]
+    data = sorted(
+        (
+            each.name,
+            each.rules,
+            [(s.hashes["truth"], s.hashes["detections"]) for s in each.sequences],
+        )
+        for each in datasets
+    )
+    return f"tune {FORMAT} {plan.request.file.stem} {xxhash.xxh3_64_hexdigest(repr(data).encode())}"
+
+
+def _described(plan: Plan) -> dict[str, dict[str, Any]]:
+    return {
+        dataset.name: {
+            "split": dataset.split,
+            "det": dataset.det,
+            "rules": dataset.rules,
+            "view": plan.request.view,
+            "sequences": [sequence.name for sequence in dataset.sequences],
+        }
+        for dataset in (target.dataset for target in plan.targets)
+    }
+
+
+def _counts(plan: Plan, runner: Runner, point: Point, full: bool) -> dict[str, tuple[Counts, ...]]:
+    outcomes = runner.run(target.trial(point, full) for target in plan.targets)
+    for outcome in outcomes:
+        if outcome.error:
+            raise InputError(
+                f"the tracker failed at {point or 'its own settings'}: {outcome.error}"
+            )
+    return {t.dataset.name: o.counts for t, o in zip(plan.targets, outcomes, strict=True)}
+
+
+def _scores(plan: Plan, runner: Runner, point: Point) -> Scores:
+    counts = _counts(plan, runner, point, full=True)
+    return {name: pool(each).metrics() for name, each in counts.items()}
+
+
+def _held_out(plan: Plan, runner: Runner, winners: list[Point]) -> Scores:
+    """Each sequence as tracked by the winner of the search that did not see it, pooled."""
+    counts = [_counts(plan, runner, winner, full=False) for winner in winners]
+    return {
+        dataset.name: pool(
+            of_fold[dataset.name][number]
+            for number, sequence in enumerate(dataset.sequences)
+            for fold, of_fold in zip(plan.folds, counts, strict=True)
+            if (dataset.name, sequence.name) in fold
+        ).metrics()
+        for dataset in (target.dataset for target in plan.targets)
+    }
+
+
+def _write_trials(plan: Plan, search: Search, path: Path) -> None:
+    """A setting that does not act in a trial has an empty cell."""
+    names = [f"HOTA {target.dataset.name}" for target in plan.targets] * (len(plan.targets) > 1)
+    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["trial", *plan.space.axes, "HOTA", *names, "error"])
+        rows = zip(search.points, search.scores, search.by_dataset, search.errors, strict=True)
+        for number, (point, score, by_dataset, error) in enumerate(rows):
+            values = [spelled(point[key]) if key in point else "" for key in plan.space.axes]
+            scores = ["" if error else each for each in [score, *by_dataset][: 1 + len(names)]]
+            table.writerow([number, *values, *scores, text_cell(error)])
+
+
+def _write_best(plan: Plan, result: Result, folder: Path) -> None:
+    about = {"tuned_on": list(result["datasets"]), "simulated": result["simulated"]}
+    bases = {target.dataset.name: target.base for target in plan.targets}
+    if len(bases) > 1:  # The same tracker without any dataset's own filters.
+        bases[SHARED] = settings.load_config(plan.request.file).replace(plan.request.fixed)
+    for name, base in bases.items():
+        text = settings.config_text(base.replace(result["params"]), about)
+        write_file(folder / f"{name}.yaml", text)
+
+
+def _write_journal(plan: Plan, searches: list[Search], path: Path) -> None:
+    named = {f"fold {n}" if n else "all": searches[n].history() for n in range(plan.searches)}
+    intervals = {key: axis for key, axis in plan.space.axes.items() if isinstance(axis, Interval)}
+    write_journal(path, named, {key: axis.distribution() for key, axis in intervals.items()})
