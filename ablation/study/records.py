@@ -163,3 +163,15 @@ def read_study(folder: Path) -> StudyRecord:
     if missing := sorted(StudyRecord.__required_keys__ - record.keys()):
         raise InputError(f"{path} is not the record of a study: it lacks {', '.join(missing)}")
     return cast(StudyRecord, record)
+
+
+def failures(record: StudyRecord) -> list[str]:
+    """The rows and checks in which a trial failed."""
+    rows = [
+        f"{step['name']}/{row['name']}: {row['reason']}"
+        for step in record["steps"]
+        for row in step["variants"]
+        if row["status"] == "failed"
+    ]
+    removals = [each for each in record["removals"] if each["status"] == "failed"]
+    return rows + [f"the removal of {each['variant']}: see trials.csv" for each in removals]
