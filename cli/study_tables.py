@@ -36,11 +36,16 @@ def say_command(command: str) -> None:
 
 
 def print_table(
-    title: str, headers: Sequence[str], rows: Iterable[Sequence[Text | str]], left: Sequence[int] = (0,)
+    title: str,
+    headers: Sequence[str],
+    rows: Iterable[Sequence[Text | str]],
+    left: Sequence[int] = (0,),
 ) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
-        table.add_column(Text(header), justify="left" if index in left else "right", overflow="fold")
+        table.add_column(
+            Text(header), justify="left" if index in left else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
     say(f"\n{title}", "bold")
@@ -112,7 +117,11 @@ def print_ending(record: StudyRecord) -> None:
     print_table(_titled("Evidence", record), headers, [[n, *_evidence(e)] for n, e in gains])
     if record["removals"]:
         lines_ = [
-            (f"{each['step']}: {each['variant']}", each["results"], each["verdict"] or each["status"])
+            (
+                f"{each['step']}: {each['variant']}",
+                each["results"],
+                each["verdict"] or each["status"],
+            )
             for each in record["removals"]
         ]
         title = "What each promotion is worth in the final tracker"
@@ -149,7 +158,9 @@ def _print_results(
 def _cell(result: Result | None) -> Text:
     if result is None:
         return Text("  -", "dim")
-    cell = Text(f"{result['HOTA']:5.2f}{'*' if result['edge'] else ' '}" if "HOTA" in result else "")
+    cell = Text(
+        f"{result['HOTA']:5.2f}{'*' if result['edge'] else ' '}" if "HOTA" in result else ""
+    )
     gain, noise, verdict = result["gain"], result["noise"], result["verdict"] or ""
     if gain is not None and verdict != "inert" and (gain or noise is not None):
         cell.append(f"{gain:+6.2f}", STYLES.get(verdict, ""))
@@ -168,7 +179,7 @@ def _evidence(found: Evidence) -> list[str]:
         signed(found["gain"]),
         signed(found["rerun_gain"]),
         signed(found["noise"]).lstrip("+"),
-        " to ".join(map(signed, found["interval"] or [None])),
+        " to ".join(map(signed, found["interval"] or ())) or "-",
         signed(found["held_out_gain"]),
     ]
 

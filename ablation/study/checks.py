@@ -38,7 +38,9 @@ class Promotion:
 
 
 def without_post_processing(search: Search, final: Arm) -> Arm:
-    configs: dict[str, Config] = {name: each.config.replace(OFFLINE) for name, each in final.items()}
+    configs: dict[str, Config] = {
+        name: each.config.replace(OFFLINE) for name, each in final.items()
+    }
     if all(configs[name].key == each.config.key for name, each in final.items()):
         return final
     return tuned_or_fail(search, Entry(configs, near=final), "the online tracker").tuned
@@ -50,7 +52,9 @@ def removals(
     """Each promotion is undone alone, and the rest is tuned again with the usual budget."""
     wholes = [final if each.offline else online for each in promotions]
     entries = [
-        Entry({name: whole[name].config.replace(old) for name, old in each.before.items()}, {}, whole)
+        Entry(
+            {name: whole[name].config.replace(old) for name, old in each.before.items()}, {}, whole
+        )
         for each, whole in zip(promotions, wholes, strict=True)
     ]
     comparisons = sum(len(entry.configs) for entry in entries)
@@ -74,8 +78,10 @@ def _removal(step: StepRecord, whole: Arm, found: Found, comparisons: int) -> Re
     )
 
 
-def other_orders(steps: Sequence[Step], asked: int | list[list[str]], seed: int) -> list[list[Step]]:
-    """The orders listed, or up to that many random ones that keep each step's `after` and `last`."""
+def other_orders(
+    steps: Sequence[Step], asked: int | list[list[str]], seed: int
+) -> list[list[Step]]:
+    """The orders listed, or up to that many random ones that keep `after` and `last`."""
     by_name = {step.name: step for step in steps}
     if isinstance(asked, list):
         return [[by_name[name] for name in order] for order in asked]

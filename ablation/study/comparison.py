@@ -12,7 +12,6 @@ from ablation.study.search import Arm, Tuned
 SEQUENCE_METRICS = ("HOTA", "MOTA", "IDF1", "DetA", "AssA", "IDSW")
 
 
-
 def worth(tuned: Tuned) -> float:
     """The effective number of sequences of the dataset."""
     return evidence.effective_sequences([each.truth_boxes for each in tuned.outcome.counts])

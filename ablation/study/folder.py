@@ -115,7 +115,9 @@ def write_final(folder: Path, dataset: Dataset, tuned: Tuned, view: View) -> flo
     write_file(folder / "best" / f"{dataset.name}.yaml", config_text(tuned.config, about))
     tracks = folder / "tracks" / dataset.name
     for each in dataset.sequences:
-        write_tracks(tracks / f"{each.name}.txt", final_tracks(each, tuned.config), each.first_frame)
+        write_tracks(
+            tracks / f"{each.name}.txt", final_tracks(each, tuned.config), each.first_frame
+        )
     try:
         return check_written(dataset, tracks, tuned.outcome.pooled, view).hota
     except Disagreement as error:
@@ -148,7 +150,10 @@ class TrialLog:
 
     def write(self, folder: Path, simulated: bool) -> None:
         keys = list(dict.fromkeys(key for _, point in self._lines for key in point))
-        with atomic(folder / "trials.csv") as path, path.open("w", encoding="utf-8", newline="") as file:
+        with (
+            atomic(folder / "trials.csv") as path,
+            path.open("w", encoding="utf-8", newline="") as file,
+        ):
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow([*Line._fields, "simulated", *keys])
             for line, point in self._lines:

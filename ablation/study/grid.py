@@ -32,7 +32,9 @@ class Axis:
         """Whether this change of the tracker calls for another window."""
         old, new = before.effective(), after.effective()
         changed = [key for key in {*old, *new} if old.get(key) != new.get(key)]
-        return self.points < len(self.ladder) and any(k.startswith(self.moves_with) for k in changed)
+        return self.points < len(self.ladder) and any(
+            k.startswith(self.moves_with) for k in changed
+        )
 
     def scan(self) -> list[float]:
         """Where the ladder is sampled to place the window."""

@@ -63,14 +63,16 @@ class Plan:
     def default_folder(self) -> Path:
         """One for each command, so that another study does not replace this one's tables."""
         source = self.source
-        name = "-".join([*source.names, Path(str(source.split)).stem]) if source.root else "simulated"
+        name = (
+            "-".join([*source.names, Path(str(source.split)).stem]) if source.root else "simulated"
+        )
         name = re.sub(r"[^\w.-]+", "_", name)[:80]
         plain = not source.root and self.arguments == Source().resolved().options()
         return Path("runs", name if plain else f"{name}-{_digest(self.arguments)[:6]}")
 
     @property
     def data_hash(self) -> str:
-        """Optional inputs are left out: a study goes on after `motablate prepare` has added some."""
+        """Optional inputs are left out: a study goes on after `motablate prepare` adds some."""
         return _digest(
             [
                 (name, each.name, dataset.rules, each.hashes["truth"], each.hashes["detections"])

@@ -127,7 +127,7 @@ def _compose(overrides: list[str], config_dir: Path | None) -> dict[str, Any]:
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    # Hydra looks for the primary file in one folder only, which must be the user's for theirs to win.
+    # The user's folder comes first, so that their files win; the primary file must be in no other.
     primary = read_yaml(SWEEPS / "run.yaml") | {"hydra": {"searchpath": ["pkg://sweeps"]}}
     ConfigStore.instance().store(name="motablate", node=primary)
     try:
@@ -152,7 +152,9 @@ def _axes(grid: object) -> dict[str, Axis]:
             values = {Config({key: value})[key] for value in given["ladder"]}
             if not PARAMETERS[key].bounds or None in values:
                 raise InputError(f"{key} is not a number; compare its values as variants of a step")
-            points = number(0, (1, MOST_POINTS), "").check("points", given.get("points", len(values)))
+            points = number(0, (1, MOST_POINTS), "").check(
+                "points", given.get("points", len(values))
+            )
             moves_with = tuple(map(str, given.get("moves_with", ())))
             axes[key] = Axis(tuple(sorted(values)), points, moves_with, given.get("scores", False))
     return axes

@@ -29,7 +29,13 @@ VARIANT_FIELDS: dict[str, Any] = {
     "not_on": dict,
     "note": str,
 }
-KINDS = {str: "text", int: "a whole number", list: "a list", dict: "a mapping", bool: "true or false"}
+KINDS = {
+    str: "text",
+    int: "a whole number",
+    list: "a list",
+    dict: "a mapping",
+    bool: "true or false",
+}
 
 
 @dataclass(frozen=True)

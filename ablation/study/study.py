@@ -53,7 +53,9 @@ class Study:
         found = tuned_or_fail(self.search, Entry(self.plan.first), "the first tracker")
         self.log.add("baseline", self.settings.start or "baseline", found)
         datasets = self.plan.datasets
-        self.record["data"] = {n: folder.dataset_info(datasets[n], found.tuned[n]) for n in datasets}
+        self.record["data"] = {
+            n: folder.dataset_info(datasets[n], found.tuned[n]) for n in datasets
+        }
         self.record["baseline"] = results_of(found.tuned, datasets)
         self._save()
         return found.tuned
@@ -68,7 +70,7 @@ class Study:
             on_paper_path=self.settings.start is None and not protocol.overrides,
             provide=self.plan.source.provide,
         )
-        promotions = []
+        promotions: list[checks.Promotion] = []
         for number, step in enumerate(protocol.steps, 1):
             self.announce(f"Step {number}/{len(protocol.steps)} {step.name}")
             taken = walk.take(step)

@@ -175,7 +175,9 @@ class Walk:
         """The row that each dataset goes on with, where there is one, and why in words."""
         rows = {
             each["name"]: promotion.Contender(
-                each["name"], {name: r["HOTA"] for name, r in each["results"].items()}, each["verdict"]
+                each["name"],
+                {name: r["HOTA"] for name, r in each["results"].items()},
+                each["verdict"],
             )
             for each in records
             if each["results"]
