@@ -14,8 +14,9 @@ WIDTH = 100
 METRICS = ("MOTA", "IDF1", "DetA", "AssA")
 DATASETS_ACROSS = 3
 STYLES = {"helps": "green", "hurts": "red", "mixed": "yellow", "failed": "red"}
+MARKS = {"helps": "↑", "hurts": "↓", "mixed": "~"}
 LEGEND = (
-    "Cells are HOTA, then the gain ± its noise; ↑ and ↓ mark a gain that is real on that dataset. "
+    "Cells: HOTA, gain ± noise. ↑ helps and ↓ hurts on that dataset, ~ depends on the sequence.\n"
     "• incumbent, ► taken, * optimum on the edge of its grid."
 )
 
@@ -165,7 +166,7 @@ def _cell(result: Result | None) -> Text:
     if gain is not None and verdict != "inert" and (gain or noise is not None):
         cell.append(f"{gain:+6.2f}", STYLES.get(verdict, ""))
         cell.append("" if noise is None else f"±{noise:.2f}", "dim")
-        cell.append({"helps": "↑", "hurts": "↓"}.get(verdict, ""), STYLES.get(verdict, ""))
+        cell.append(MARKS.get(verdict, ""), STYLES.get(verdict, ""))
     elif verdict == "inert":
         cell.append(" inert", "dim")
     return cell

@@ -39,9 +39,12 @@ def weigh(tuned: Tuned, reference: Tuned, comparisons: int = 1) -> Evidence:
         found["held_out_gain"] = gain  # Tuned on other sequences altogether.
     elif worth(tuned) >= evidence.ENOUGH_FOR_HELD_OUT:
         found["held_out_gain"] = float(evidence.rerun_gains(tuned.held_out, reference.held_out))
-    inert = same_tracks(tuned, reference)
     found["verdict"] = (
-        "inert" if inert else evidence.dataset_verdict(found, len(tuned.reruns), comparisons)
+        "inert"
+        if same_tracks(tuned, reference)
+        else evidence.dataset_verdict(
+            found, evidence.sequence_gains(*runs), len(tuned.reruns), comparisons
+        )
     )
     return found
 

@@ -3,7 +3,7 @@
 Arrays hold `Counts` vectors on their last axis and sequences on the one before.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from statistics import fmean
 
 import numpy as np
@@ -81,28 +81,41 @@ def bar(noise: float, reruns: int, comparisons: int) -> float:
     return float(max(noise, LEAST_NOISE) * (1 + margin))
 
 
-def dataset_verdict(evidence: Evidence, reruns: int, comparisons: int) -> Verdict | None:
-    """A gain counts if it clears the noise and all other evidence that exists has its sign."""
-    mean, noise = evidence["rerun_gain"], evidence["noise"]
+def sequence_gains(runs: Array, reference: Array) -> Array:
+    """Each sequence's mean gain over (runs, sequences, n)."""
+    return np.asarray((hota_of(runs) - hota_of(reference)).mean(axis=0))
+
+
+def dataset_verdict(
+    evidence: Evidence, by_sequence: Array, reruns: int, comparisons: int
+) -> Verdict | None:
+    """A gain must clear the noise; then the rest of the evidence, where it exists, must agree."""
+    mean, noise, interval = evidence["rerun_gain"], evidence["noise"], evidence["interval"]
     if mean is None or noise is None:
         return None
-    others = [evidence["gain"], evidence["held_out_gain"], *(evidence["interval"] or ())]
-    agree = all(value * mean > 0 for value in others if value is not None)
-    if not agree or abs(mean) <= bar(noise, reruns, comparisons):
+    if abs(mean) <= bar(noise, reruns, comparisons):
         return "within noise"
+
+    def agree(values: Iterable[float | None]) -> bool:
+        return all(value * mean > 0 for value in values if value is not None)
+
+    # Over three sequences an interval spans zero even for gains of 2, 7 and 12.
+    across_sequences = interval is None or agree(interval) or agree(by_sequence[by_sequence != 0])
+    if not (across_sequences and agree([evidence["gain"], evidence["held_out_gain"]])):
+        return "mixed"
     return "helps" if mean > 0 else "hurts"
 
 
 def overall_verdict(results: Collection[Evidence]) -> Verdict | None:
     """One word for all datasets."""
     verdicts = {each["verdict"] for each in results}
-    if verdicts == {"inert"}:
-        return "inert"
     if None in verdicts or not verdicts:
         return None
-    if not verdicts & {"helps", "hurts"}:
-        return "within noise"
-    mean = fmean(each["rerun_gain"] or 0.0 for each in results)
-    if mean > 0 and "hurts" not in verdicts:
+    if verdicts <= {"inert", "within noise"}:
+        return "inert" if verdicts == {"inert"} else "within noise"
+    gains = [(each["rerun_gain"] or 0.0, each["verdict"]) for each in results]
+    clear = [gain for gain, verdict in gains if verdict not in ("inert", "within noise")]
+    clear.append(fmean(gain for gain, _ in gains))
+    if "helps" in verdicts and min(clear) > 0:
         return "helps"
-    return "hurts" if mean < 0 and "helps" not in verdicts else "mixed"
+    return "hurts" if "hurts" in verdicts and max(clear) < 0 else "mixed"

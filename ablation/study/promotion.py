@@ -42,7 +42,7 @@ class Rule:
 RULES = {
     "survey": Rule(higher_everywhere, "raises HOTA on every dataset"),
     "no_harm": Rule(no_harm, "raises HOTA on some dataset and lowers it on none"),
-    "significant": Rule(significant, "helps by more than the noise"),
+    "significant": Rule(significant, "clearly helps"),
 }
 
 
