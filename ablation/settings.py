@@ -3,6 +3,7 @@
 Later ones win: the baseline, the dataset's own settings, the preset or file, the overrides.
 """
 
+import itertools
 import re
 import textwrap
 import warnings
@@ -135,8 +136,10 @@ def configure(
 
 def warn_of_idle(keys: Iterable[str], configs: Iterable[Config]) -> None:
     """Tell the user of overrides that act in none of these trackers."""
-    acting = {key for config in configs for key in config.effective()}
-    for key in (key for key in keys if key not in acting):
+    idle = set(keys)
+    for config in itertools.takewhile(lambda _: idle, configs):
+        idle -= config.effective().keys()
+    for key in sorted(idle):
         message = f"{key} cannot act with the other settings; see `motablate components`"
         warnings.warn(message, InputWarning, stacklevel=1)
 

@@ -9,7 +9,7 @@ from tracker.jit import cache_root
 
 PARTS = {
     "trials": "scores of finished trials",
-    "prepared": "unfinished work of `motablate prepare`",
+    "prepared": "unfinished prepare jobs, and VCOM's features",
     "compiled": "machine code",
 }
 """Only these folders are ever deleted, whatever else MOTABLATE_CACHE points at."""

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 import time
+import warnings
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from ablation.trials.evaluator import Evaluator, Job
 from ablation.trials.keys import code_version
 from ablation.trials.outcome import Outcome
 from ablation.trials.pool import WorkerDied
-from tracker.errors import InputError
+from tracker.errors import InputError, InputWarning
 from tracker.jit import cache_root
 
 CENSUS_SECONDS = 2.0  # How often the threads of the cluster are counted.
@@ -54,8 +55,6 @@ class Parcel:
 
 
 class Cluster:
-    batch_seconds = 0.5  # A round trip takes about 13 ms.
-
     def __init__(self, address: str, scorer: str, folder: Path | None) -> None:
         try:
             import distributed
@@ -75,6 +74,14 @@ class Cluster:
             self._folder = Path(tempfile.mkdtemp(prefix=PARCELS, dir=cache_root()))
         else:
             self._folder = folder.resolve() / PARCELS
+        if not self._client.nthreads():
+            message = f"the cluster at {address} has no workers yet; waiting for one"
+            warnings.warn(message, InputWarning, stacklevel=1)
+
+    @property
+    def batch_seconds(self) -> float:
+        """A batch costs the coordinator some milliseconds, so a larger cluster gets longer ones."""
+        return min(max(0.5, self.capacity() / 50), 5.0)
 
     def capacity(self) -> int:
         if time.monotonic() - self._census[0] >= CENSUS_SECONDS:

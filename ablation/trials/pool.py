@@ -10,8 +10,9 @@ from ablation.trials.outcome import Outcome
 
 
 class Pool(Protocol):
-    batch_seconds: float
-    """How much work to send at once, so that sending it costs little."""
+    @property
+    def batch_seconds(self) -> float:
+        """How much work to send at once, so that sending it costs little."""
 
     def capacity(self) -> int:
         """How many batches can run at this moment."""

@@ -65,10 +65,10 @@ def build_space(base: Config, entries: Mapping[str, Axis | None], provided: set[
     for key in (key for key in PARAMETERS if key in entries):
         if (axis := entries[key] or _declared(key, base, provided)) is not None:
             axes[key] = axis
-    idle = set(axes)
-    for config in Space(base, axes).probes() if axes else ():
+    space, idle = Space(base, axes), set(axes)
+    for config in space.probes() if axes else ():
         config.require(provided, "the data")
-        idle -= config.effective().keys()
+        idle -= space.acting(dict.fromkeys(idle), config).keys()
     for key in sorted(key for key in idle if entries[key] is not None):
         raise InputError(f"{key} cannot act with the other settings, so there is nothing to search")
     if len(idle) == len(axes):

@@ -10,7 +10,7 @@ from cli import options
 from cli.progress import Progress, Scheduler, TimeLimit, duration, seconds
 
 if TYPE_CHECKING:
-    from ablation.tune.tuning import Result
+    from ablation.tune.tuning import Result, Scores
 
 app = typer.Typer()
 
@@ -96,11 +96,12 @@ def _print_scores(result: "Result") -> None:
     from rich.table import Column, Table
 
     simulated = " (simulated data)" * result["simulated"]
-    print(f"{result['tracker']}, {result['trials']:,} trials by {result['sampler']}{simulated}")
+    folds = f", {len(result['folds'])} folds" * bool(result["folds"])
+    print(f"{result['tracker']}: {result['trials']:,} {result['sampler']} trials{folds}{simulated}")
     columns = (Column(name, justify="right") for name in METRICS)
     table = Table("dataset", "rules", "score", *columns, box=box.SIMPLE_HEAD)
     rows = {
-        f"cross-validated, {len(result['folds'])} folds": result["cross_validated"],
+        "cross-validated": result["cross_validated"],
         "tuned, in-sample": result["in_sample"],
         "untuned": result["untuned"],
     }
@@ -113,7 +114,13 @@ def _print_scores(result: "Result") -> None:
     Console(markup=False, emoji=False).print(table)
     if result["cross_validated"] is None:
         print("No cross-validation: that takes two folds, and so two sequences or groups.")
+    if _mean_hota(result["untuned"]) > _mean_hota(result["cross_validated"] or result["in_sample"]):
+        print("The untuned tracker scores higher: this search found no reason to change it.")
     print("In-sample scores are on the frames that chose the settings; expect less on new ones.")
+
+
+def _mean_hota(scores: "Scores") -> float:
+    return sum(each["HOTA"] for each in scores.values()) / len(scores)
 
 
 def _print_settings(result: "Result") -> None:
