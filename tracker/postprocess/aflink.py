@@ -24,8 +24,7 @@ BATCH = 32
 
 def doubts(weights: Mapping[str, Array], paths: Paths, earlier: Array, later: Array) -> Array:
     """1 − P(same object) for each pair of tracks."""
-    points = np.column_stack([paths.frames + 1, paths.xywh[:, :2]])
-    found = np.empty(len(earlier))
+    points, found = points_of(paths), np.empty(len(earlier))
     for start in range(0, len(earlier), BATCH):
         a, b = earlier[start : start + BATCH], later[start : start + BATCH]
         pairs = windows(
@@ -41,10 +40,15 @@ def doubts(weights: Mapping[str, Array], paths: Paths, earlier: Array, later: Ar
     return found
 
 
+def points_of(paths: Paths) -> Array:
+    """Each box's frame (from 1), left and top."""
+    return np.column_stack([paths.frames + 1, paths.xywh[:, :2]])
+
+
 def windows(points: Array, earlier: tuple[Array, Array], later: tuple[Array, Array]) -> Array:
     """(pairs, 2, WINDOW, 3): the end of one range of points and the start of another, zero-padded.
 
-    A point is (frame, left, top), and a range is (start, stop).
+    A range is (start, stop).
     """
     starts, stops = (np.stack(each, axis=1)[..., None] for each in zip(earlier, later, strict=True))
     rows = np.stack([earlier[1] - WINDOW, later[0]], axis=1)[..., None] + np.arange(WINDOW)
