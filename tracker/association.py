@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tracker import costs, overlap, solvers
+from tracker import costs, hooks, overlap, solvers
 from tracker.assignment import NONE
 from tracker.boxes import Array
 from tracker.distances import grown, reach_of_box, reach_of_track
@@ -109,6 +109,8 @@ def _price(frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs
         _total_softmax(frame, first, last, n_columns, pairs)
     if p.summation == costs.ADAPTIVE:
         _measure_gaps(frame, pairs.detections[first:last], pairs.tracks[:n_columns], p)
+    if p.asks_plugins:
+        _ask_plugins(frame, first, last, pairs)
     for row in range(first, last):
         detection = frame.detections[pairs.detections[row]]
         detection.fusion = _fusion(detection, p)
@@ -116,7 +118,9 @@ def _price(frame: Frame, p: Record, first: int, last: int, n_columns: int, pairs
         for edge in range(np.uint64(pairs.starts[row]), np.uint64(pairs.starts[row + 1])):
             t = np.uint64(pairs.tracks[np.uint64(pairs.columns[edge])])
             cosine = np.float64(cosines[t]) if p.uses_appearance else 0.0
-            cost, fused = costs.pair_cost(frame.tracks[t], detection, cosine, p)
+            cost, fused = costs.pair_cost(
+                frame.tracks[t], detection, cosine, pairs.questions[edge], p
+            )
             _set_gain(pairs, edge, cost, fused, p)
 
 
@@ -153,6 +157,16 @@ def _find_candidates(
                 pairs.columns[np.uint64(end)] = column
                 end += cosines[np.uint64(t)] > p.far_cosine
         pairs.starts[row + 1] = end
+
+
+@inlined
+def _ask_plugins(frame: Frame, first: int, last: int, pairs: Pairs) -> None:
+    for row in range(first, last):
+        for edge in range(np.uint64(pairs.starts[row]), np.uint64(pairs.starts[row + 1])):
+            question = pairs.questions[edge]
+            question.track = pairs.tracks[np.uint64(pairs.columns[edge])]
+            question.detection, question.distance, question.cost = pairs.detections[row], 0.0, 0.0
+    hooks.ask(frame, pairs.questions[pairs.starts[first] : pairs.starts[last]], False)
 
 
 @inlined

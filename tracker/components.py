@@ -48,6 +48,7 @@ COMPONENTS: dict[str, Component] = {
     }),
     "oru": Component("Re-update: a track found again is filtered anew along a line across the gap.", "OC-SORT, Cao et al. 2023", {
         "enabled": switch("Use it."),
+        "twice": switch("Take in the detection at the gap's end twice, as OC-SORT's code does.", False, _enabled),
     }),
     "cmc": Component("Camera motion compensation. It needs stored warps.", "BoT-SORT, Aharon et al. 2022", {
         "method": choice(("none", "gmc", "ecc"), "Which estimate moves the tracks: sparse optical flow or ECC."),

@@ -1,20 +1,25 @@
 """A configuration: one checked value for every parameter."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from tracker.components import COMPONENTS, PARAMETERS
 from tracker.errors import InputError, unknown
-from tracker.parameters import Values
+from tracker.parameters import Parameter, Values, spelled
 from tracker.passes import COST, PASS, SLOTS, STRATEGIES, uses_appearance
+from tracker.plugins.declare import Plugin
+from tracker.plugins.source import read_plugin
 
 _DEFAULTS = {
     component: {name: parameter.default for name, parameter in declaration.parameters.items()}
     for component, declaration in COMPONENTS.items()
 }
 _PASS_DEFAULTS = {name: parameter.default for name, parameter in PASS.items()}
+_PLUGIN_FILE = re.compile(r"plugin\.[^.]+\.file")
+_FILE = Parameter(None, "The Python file that declares a plug-in.", parse=read_plugin)
 
 
 class Config(Mapping[str, Any]):
@@ -22,26 +27,61 @@ class Config(Mapping[str, Any]):
 
     def __init__(self, changes: Values | None = None, *, base: "Config | None" = None) -> None:
         self.parts: dict[str, dict[str, Any]] = dict(base.parts if base else _DEFAULTS)
-        for key, value in _flattened(changes or {}):
-            if key not in PARAMETERS:
-                raise unknown("setting", key, PARAMETERS)
-            component, name = key.split(".")
-            checked = PARAMETERS[key].check(key, value)
+        self.parameters: Mapping[str, Parameter] = base.parameters if base else PARAMETERS
+        """`PARAMETERS`, and its plug-ins': `plugin.<name>.file` and `plugin.<name>.<own>`."""
+        flat = dict(_flattened(changes or {}))
+        for key in [key for key in flat if _PLUGIN_FILE.fullmatch(key)]:
+            self._plug_in(key.removesuffix(".file"), flat.pop(key))
+        for key, value in flat.items():
+            if key not in self.parameters:
+                raise unknown("setting", key, self.parameters)
+            component, _, name = key.rpartition(".")
+            checked = self.parameters[key].check(key, value)
             self.parts[component] = {**self.parts[component], name: checked}
+
+    def _plug_in(self, component: str, path: Any) -> None:
+        """Add a plug-in with its defaults; with no path, take it out."""
+        self.parts.pop(component, None)
+        declared = {k: p for k, p in self.parameters.items() if not k.startswith(f"{component}.")}
+        if path is not None:
+            file = read_plugin(path)
+            own = file.plugin.parameters
+            if file.plugin.kind == "distance" and self.plugins("distance"):
+                raise InputError(f"{file} is a second distance; a tracker has one")
+            self.parts[component] = {"file": file, **{k: p.default for k, p in own.items()}}
+            declared |= {f"{component}.{k}": p for k, p in ({"file": _FILE} | dict(own)).items()}
+        self.parameters = declared
+
+    def plugins(self, *kinds: str) -> list[tuple[Plugin, Values]]:
+        """Its plug-ins of these kinds, each with its parameters' values."""
+        added = list(self.parts.values())[len(COMPONENTS) :]
+        return [(v["file"].plugin, v) for v in added if v["file"].plugin.kind in kinds]
+
+    def online(self) -> "Config":
+        """The same without post-processing."""
+        offline = [values for _, values in self.plugins("post_processor")]
+        if not offline and self.parts["post"] == _DEFAULTS["post"]:
+            return self
+        files = {f"{name}.file": None for name, values in self.parts.items() if values in offline}
+        return self.replace({"post": _DEFAULTS["post"], **files})
+
+    def normalised(self) -> "Config":
+        """The same tracker, with every setting that cannot act at its default."""
+        return Config(self._active)
 
     def replace(self, changes: Values) -> "Config":
         """A copy with some values changed. Keys may be dotted, nested or both."""
         return Config(changes, base=self)
 
     def __getitem__(self, key: str) -> Any:
-        component, _, name = key.partition(".")
+        component, _, name = key.rpartition(".")
         return self.parts[component][name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(PARAMETERS)
+        return iter(self.parameters)
 
     def __len__(self) -> int:
-        return len(PARAMETERS)
+        return len(self.parameters)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and self.key == other.key
@@ -53,7 +93,9 @@ class Config(Mapping[str, Any]):
         return Config, (self.parts,)
 
     def __repr__(self) -> str:
-        changed = {key: value for key, value in self.items() if value != PARAMETERS[key].default}
+        changed = {
+            key: value for key, value in self.items() if value != self.parameters[key].default
+        }
         return f"Config({changed})"
 
     @cached_property
@@ -73,15 +115,19 @@ class Config(Mapping[str, Any]):
 
     @cached_property
     def uses_appearance(self) -> bool:
-        return any(map(uses_appearance, self.passes))
+        plugged_in = any(plugin.embeddings for plugin, _ in self.plugins("distance", "cost"))
+        return plugged_in or any(map(uses_appearance, self.passes))
 
     def nested(self) -> dict[str, dict[str, Any]]:
         """The settings that can act, by component. They alone rebuild the same tracker."""
-        return {component: dict(values) for component, values in self._active.items() if values}
+        nested = {component: dict(values) for component, values in self._active.items() if values}
+        for component in nested.keys() - COMPONENTS.keys():
+            nested[component]["file"] = str(nested[component]["file"])
+        return nested
 
     def effective(self) -> dict[str, Any]:
         """The settings that can act, by dotted key."""
-        return dict(_flattened(self._active))
+        return dict(_flattened(self.nested()))
 
     @cached_property
     def key(self) -> str:
@@ -102,7 +148,9 @@ class Config(Mapping[str, Any]):
         """The overrides with which it no longer needs that input."""
         if need != "embeddings":
             return {"post.link" if need == "aflink" else "cmc.method": "none"}
-        changes: dict[str, Any] = {}
+        changes: dict[str, Any] = {
+            key: None for key in self if _PLUGIN_FILE.fullmatch(key) and self[key].plugin.embeddings
+        }
         for each in filter(uses_appearance, self.passes):
             for name, off in (("summation", "spatial_only"), ("appearance_gate", 1.0)):
                 if each[name] != off and name in each["own"]:
@@ -114,7 +162,9 @@ class Config(Mapping[str, Any]):
     def require(self, provided: set[str], where: str = "this sequence") -> None:
         """Stop, naming the way out, unless every needed input is among those provided."""
         if missing := sorted(self.needs() - provided):
-            overrides = [f"{k}={v}" for need in missing for k, v in self.without(need).items()]
+            overrides = [
+                f"{k}={spelled(v)}" for need in missing for k, v in self.without(need).items()
+            ]
             raise InputError(
                 f"this tracker needs {' and '.join(missing)}, which {where} lacks; "
                 f"`motablate prepare` makes that, or run without: {' '.join(overrides)}"
@@ -124,7 +174,9 @@ class Config(Mapping[str, Any]):
     def _active(self) -> dict[str, dict[str, Any]]:
         active: dict[str, dict[str, Any]] = {}
         for component, values in self.parts.items():
-            if component in SLOTS:
+            if component not in COMPONENTS:
+                active[component] = values
+            elif component in SLOTS:
                 names = self._names_in_use(component)
                 active[component] = {k: value for k, value in values.items() if k in names}
             else:
@@ -138,6 +190,9 @@ class Config(Mapping[str, Any]):
             active["features"] = {}
         if not self._tells_high_from_low():
             del active["detections"]["high"]
+        if self.plugins("distance"):
+            for name in ("distance", "buffer", "height_power", "track_box"):
+                active["main"].pop(name, None)
         return active
 
     def _names_in_use(self, slot: str) -> set[str]:

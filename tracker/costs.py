@@ -31,14 +31,22 @@ ACOS_TAIL = (-0.0501743046, 0.0889789874, -0.2145988016, 1.5707963050)
 
 
 @kernel
-def pair_cost(track: Record, detection: Record, cosine: float, p: Record) -> tuple[float, float]:
-    """The cost under the pass `p`, and the fused base similarity, which SORT's solver checks."""
+def pair_cost(
+    track: Record, detection: Record, cosine: float, asked: Record, p: Record
+) -> tuple[float, float]:
+    """The cost under the pass `p`, and the fused base similarity, which SORT's solver checks.
+
+    `asked` has the plug-ins' answers, if the pass has any.
+    """
     if _is_gated(track, detection, cosine, p):
         return FORBIDDEN, -1.0
-    base = similarity(track, detection, p) if p.summation != APPEARANCE else 0.0
+    base = 0.0
+    if p.summation != APPEARANCE:
+        base = 1.0 - asked.distance if p.has_own_distance else similarity(track, detection, p)
     spatial = base
     if p.has_terms:
-        spatial = max((base + _terms(track, detection, p)) * p.scale, p.least_spatial)
+        terms = _terms(track, detection, p) - (asked.cost if p.asks_plugins else 0.0)
+        spatial = max((base + terms) * p.scale, p.least_spatial)
     cost = 1.0 - spatial * detection.fusion
     if p.summation != SPATIAL:
         fused = cosine * detection.score if p.fuse_score else cosine

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from tracker import assignment, overlap
-from tracker.boxes import Array, Boxes, Video, frozen
+from tracker import assignment, hooks, overlap
+from tracker.boxes import Boxes, Video, frozen
 from tracker.config import Config
 from tracker.detections import suppress
 from tracker.plan import plan
+from tracker.plugins import answers
 from tracker.records import DETECTION, PROGRESS, TRACK, Pairs
 from tracker.step import Inputs, Memory, Outputs, run_frames
 
@@ -53,6 +54,11 @@ class Engine:
         self._settings["lost_frames"] = config.lost_frames(frame_rate)
         self._slots = config["features.bank_size"] if config["features.update"] == "bank" else 1
         self.nms: float = config["detections.nms"]
+        self._plugins = [(each, each.p(values)) for each, values in config.plugins(*hooks.KINDS)]
+        self._hooks = np.zeros(len(self._plugins), hooks.HOOK)
+        for hook, (plugin, p) in zip(self._hooks, self._plugins, strict=True):
+            hook.kind, hook.failed = hooks.KINDS.index(plugin.kind), hooks.ANSWERED
+            hook.function, hook.parameters = answers.address_of(plugin), p.ctypes.data
         self._allocate(most_detections, width, 0)
 
     def _allocate(self, most_detections: int, width: int, n_alive: int) -> None:
@@ -68,6 +74,7 @@ class Engine:
             features=np.empty((n_tracks, self._slots, width), np.float32),
             detections=np.empty(n_rows, DETECTION),
             cosines=np.empty(n_edges if width else 0, np.float32),
+            hooks=self._hooks,
         )
         self._pairs = Pairs(
             tracks=np.empty(n_tracks, np.int32),
@@ -79,6 +86,7 @@ class Engine:
             work=np.empty(n_tracks, assignment.COLUMN),
             chosen=np.empty(n_rows, np.int64),
             acceptable=np.empty(n_edges, np.bool_),
+            questions=np.empty(n_edges, hooks.QUESTION),
         )
 
     def make_room(self, most_detections: int, width: int) -> None:
@@ -96,11 +104,18 @@ class Engine:
     def run(self, given: Inputs, out: Outputs) -> Outputs:
         """Track these frames into `out`, or into a larger copy of it, which is returned."""
         n_frames, done = len(given.offsets) - 1, 0
-        while (done := run_frames(done, given, self._memory, self._pairs, out)) < n_frames:
+        while (done := self._run_frames(done, given, out)) < n_frames:
             self.make_room(self.most_detections, self._memory.features.shape[2])
             if self._settings["output_coast_frames"][0]:
                 out = _enlarged(out, out.offsets[done] + len(self._memory.tracks))
         return out
+
+    def _run_frames(self, first: int, given: Inputs, out: Outputs) -> int:
+        try:
+            return run_frames(first, given, self._memory, self._pairs, out)
+        except hooks.PluginFailedError:
+            at = np.argmax(self._hooks["failed"])
+            raise answers.explain(self._plugins[at][0], self._hooks[at]) from None
 
 
 def new_outputs(n_frames: int, n_rows: int) -> Outputs:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker import motion, overlap
+from tracker import hooks, motion, overlap
 from tracker.boxes import Array
 from tracker.distances import grown
 from tracker.jit import inlined, kernel
@@ -60,6 +60,8 @@ def start_tracks(frame: Frame, room: Array, now: int, pairs: Pairs, s: Record) -
 @kernel
 def _start(frame: Frame, leftovers: Array, room: Array, now: int, pairs: Pairs, s: Record) -> int:
     n_tracks = len(frame.tracks)
+    if len(frame.hooks):
+        leftovers = leftovers[: _keep_allowed(frame, leftovers, pairs.questions[: len(leftovers)])]
     n_indexed = index_tracks(frame.tracks, MATCHED, pairs) if s.oai_enabled else 0
     among_new = s.oai_enabled and s.oai_among_new
     for k in range(len(leftovers)):
@@ -79,6 +81,19 @@ def _start(frame: Frame, leftovers: Array, room: Array, now: int, pairs: Pairs, 
             n_indexed = add_track(room, n_tracks, n_indexed, pairs)
         n_tracks += 1
     return n_tracks
+
+
+@inlined
+def _keep_allowed(frame: Frame, leftovers: Array, questions: Array) -> int:
+    """Move the detections that every plugged-in start rule allows to the front, and count them."""
+    for k, question in enumerate(questions):
+        question.detection, question.cost = leftovers[k], 0.0
+    hooks.ask(frame, questions, True)
+    n = 0
+    for question in questions:
+        leftovers[n] = question.detection
+        n += question.cost == 0.0
+    return n
 
 
 @inlined

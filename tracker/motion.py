@@ -103,7 +103,8 @@ def correct(track: Record, detection: Record, now: int, s: Record) -> None:
     if s.nsa_enabled:
         factor = max(s.nsa_scale * (1.0 - detection.score) ** s.nsa_power, LEAST_NOISE_FACTOR)
     noise = factor * r[0], factor * r[1], factor * r[2], factor * r[3]
-    kalman.update(f, (z[0], z[1], z[2], z[3]), noise, pull)
+    for _ in range(2 if s.oru_twice and track.missed else 1):
+        kalman.update(f, (z[0], z[1], z[2], z[3]), noise, pull)
     set_corners(track.box, kalman.box_of(f, s.kalman_state))
     if s.keeps_history:
         _remember(track, detection, now, s)

@@ -30,9 +30,9 @@ class Tracker:
     """Call `update` once for every frame, also for one without detections."""
 
     def __init__(self, config: Config, frame_rate: float = 30.0) -> None:
-        if config["post.link"] != "none" or config["post.fill"] != "none":
+        if config.online() != config:
             raise InputError(
-                "post-processing needs the whole sequence; set post.link and post.fill to none"
+                "post-processing needs the whole sequence; leave it out, as config.online() does"
             )
         if not frame_rate > 0:
             raise InputError(f"frame_rate is {frame_rate!r}; expected a positive number")
@@ -40,6 +40,7 @@ class Tracker:
         self._needs_embeddings = config.uses_appearance
         self._warps = np.empty((int(config["cmc.method"] != "none"), 2, 3))
         self._width = 0
+        self._out = new_outputs(1, 0)
         self._engine = Engine(config, frame_rate, 0, 0)
         self._make_room(64)
 
@@ -101,7 +102,7 @@ class Tracker:
         self._out = new_outputs(1, n_rows)
 
     def _bind(self) -> None:
-        """The step reads what `update` writes, through views that have the types it was made for."""
+        """The step reads what `update` writes, through views of the types it was made for."""
         offsets, xywh, scores, classes = (frozen(array, array.dtype) for array in self._staged)
         warps = frozen(self._warps, np.float64) if len(self._warps) else NO_WARPS
         survives = np.ones(len(scores), np.bool_)

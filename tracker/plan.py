@@ -12,8 +12,10 @@ from tracker.components import PARAMETERS
 from tracker.config import Config
 from tracker.costs import BOOST_MIN_IOU
 from tracker.distances import REACH, Reach
+from tracker.hooks import KINDS
 from tracker.parameters import Parameter, Values
 from tracker.passes import COST, PASS, SLOTS, uses_appearance
+from tracker.plugins.declare import Plugin
 from tracker.records import CONFIRMED, HIGH, LOST, LOW, UNCONFIRMED, floats, record
 
 TRACK_BITS = {"confirmed": CONFIRMED, "lost": LOST, "unconfirmed": UNCONFIRMED}
@@ -62,6 +64,8 @@ PASS_RECORD = record(
     within_classes="?",
     uses_appearance="?",
     has_terms="?",
+    asks_plugins="?",
+    has_own_distance="?",
     plain="?",  # The cost is 1 - IoU, fused or not, and nothing else.
     scale="f8",  # Brings the similarity with its terms back to at most 1.
     least_spatial="f8",
@@ -76,7 +80,7 @@ PASS_RECORD = record(
 @functools.lru_cache(maxsize=64)
 def plan(config: Config) -> tuple[Array, Array]:
     """The settings and the passes. `lost_frames` is left to whoever knows the frame rate."""
-    config = Config(config.nested())  # What cannot act must not: it is not part of the key.
+    config = config.normalised()  # What cannot act must not: it is not part of the key.
     passes, within = config.passes, config["association.classes"] == "within"
 
     def any_pass(*names: str) -> bool:
@@ -86,6 +90,7 @@ def plan(config: Config) -> tuple[Array, Array]:
     start_groups = 0
     for each in passes:
         start_groups |= DETECTION_BITS[each["detections"]] * ("unconfirmed" in each["tracks"])
+    plugins = [plugin for plugin, _ in config.plugins("distance", "cost")]
     max_aspect = config["output.max_aspect"]
     settings = (
         *_stored(_GLOBAL, config),
@@ -95,36 +100,45 @@ def plan(config: Config) -> tuple[Array, Array]:
         within,
         config.uses_appearance,
         "past" in track_boxes,
-        config["oru.enabled"] or "observed" in track_boxes or any_pass("ocm", "rocm", *BOOSTS[:2]),
+        bool(config.plugins(*KINDS))
+        or config["oru.enabled"]
+        or "observed" in track_boxes
+        or any_pass("ocm", "rocm", *BOOSTS[:2]),
         any_pass("ocm"),
         any_pass("rocm"),
     )
     records = [
-        _pass_record(each, before, within)
+        _pass_record(each, before, within, plugins if each["cost"] == "main" else [])
         for each, before in zip(passes, [None, *passes], strict=False)
     ]
     return np.array([settings], SETTINGS), np.array(records, PASS_RECORD)
 
 
-def _pass_record(each: Values, before: Values | None, within: bool) -> tuple[Any, ...]:
-    anywhere = 0.5 * each["ocm"] + 2 * each["rocm"]  # The most that a far pair's terms can add.
+def _pass_record(
+    each: Values, before: Values | None, within: bool, plugins: list[Plugin]
+) -> tuple[Any, ...]:
+    own_reach = next((plugin.reach for plugin in plugins if plugin.kind == "distance"), None)
+    own_cost = any(plugin.kind == "cost" for plugin in plugins)
+    # The most that terms can add to a pair however far apart it is.
+    anywhere = 0.5 * each["ocm"] + 2 * each["rocm"] - sum(plugin.least for plugin in plugins)
+    penalised = own_cost or any(each[name] for name in PENALTIES)
     most = 1 + anywhere + sum(each[name] for name in BOOSTS)
-    has_terms = most > 1 or any(each[name] for name in PENALTIES)
+    has_terms = most > 1 or penalised
     rejects = each["solver"] == "reject"
     if rejects:
         # SORT's solver weighs every pair, also those that it then rejects. Only pairs that are all
         # worth exactly nothing can be left out.
-        dense = anywhere > 0 or uses_appearance(each) or any(each[name] for name in PENALTIES)
-        reach, far_cosine = _reach(each, -1.0 if dense else 0.0), 1.0
+        dense = anywhere > 0 or uses_appearance(each) or penalised
+        reach, far_cosine = _reach(each, -1.0 if dense else 0.0, own_reach), 1.0
         free_cost = ALWAYS_MATCH if dense else 1.0
     else:
         least = (1 - each["limit"]) * most - anywhere
-        reach = _reach(each, least)
+        reach = _reach(each, least, own_reach)
         far_cosine = _far_cosine(each) if reach.grow < math.inf else 1.0
         free_cost = each["limit"]
     joined = before is not None and before["joins_next"] and each["limit"] > 0
     plain = (each["distance"], each["track_box"]) == ("iou", "predicted") and not (
-        has_terms or within or uses_appearance(each) or each["mahalanobis_gate"]
+        has_terms or plugins or within or uses_appearance(each) or each["mahalanobis_gate"]
     )
     return (
         *_stored(_OF_A_PASS, each),
@@ -133,6 +147,8 @@ def _pass_record(each: Values, before: Values | None, within: bool) -> tuple[Any
         within,
         uses_appearance(each),
         has_terms,
+        bool(plugins),
+        own_reach is not None,
         plain,
         1.0 if rejects else 1 / most,
         -math.inf if rejects else 0.0,
@@ -144,13 +160,14 @@ def _pass_record(each: Values, before: Values | None, within: bool) -> tuple[Any
     )
 
 
-def _reach(each: Values, least: float) -> Reach:
+def _reach(each: Values, least: float, own_reach: float | None) -> Reach:
     """Covers the pairs whose base similarity is above `least`, and those that a boost lifts."""
     if each["summation"] == "appearance_only" and each["solver"] != "reject":
         return Reach(-0.499)
     if least < 0:
         return Reach(math.inf)
-    grow, diagonals, sigmas = REACH[each["distance"]](least, each)
+    base = REACH[each["distance"]](least, each) if own_reach is None else Reach(own_reach)
+    grow, diagonals, sigmas = base
     if each["boost_confidence"] or each["boost_shape"]:
         grow = max(grow, -0.499 * BOOST_MIN_IOU)
     if each["summation"] in ("thresholded_weighted_sum", "gated_minimum"):

@@ -92,6 +92,7 @@ class Pairs(NamedTuple):
     work: Array
     chosen: Array
     acceptable: Array  # By edge, for the solver that rejects afterwards.
+    questions: Array  # By edge, for plug-ins; see tracker.hooks.
 
 
 class Frame(NamedTuple):
@@ -100,6 +101,7 @@ class Frame(NamedTuple):
     tracks: Array
     detections: Array
     cosines: Array  # Flat (detection's row, track); empty without appearance.
+    hooks: Array
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker import appearance, detections, lifecycle, motion
+from tracker import appearance, detections, hooks, lifecycle, motion
 from tracker.association import associate
 from tracker.boxes import DECIMALS, Array
 from tracker.jit import inlined, unchecked
@@ -35,6 +35,7 @@ class Memory(NamedTuple):
     features: Array
     detections: Array
     cosines: Array
+    hooks: Array
 
 
 class Outputs(NamedTuple):
@@ -79,13 +80,14 @@ def _step(f: int, given: Inputs, memory: Memory, pairs: Pairs, out: Outputs) -> 
         s,
         memory.detections,
     )
-    frame = Frame(tracks, memory.detections[:n], memory.cosines)
+    frame = Frame(tracks, memory.detections[:n], memory.cosines, memory.hooks)
     if s.dlo_enabled:
         detections.boost_likely(frame, pairs, s)
     if s.duo_enabled:
         detections.boost_unlikely(frame, pairs, s)
     if s.uses_appearance:
         appearance.compare(tracks, memory.features, embeddings, memory.cosines)
+        hooks.show_appearance(memory.hooks, memory.features, embeddings)
     associate(frame, memory.passes, pairs)
 
     lifecycle.settle(frame, now, s)

@@ -2,7 +2,7 @@ about:
   title: Deep OC-SORT
   paper: Maggiolino et al. 2023
 detections: {high: 0.6, nms: 1.0}
-oru: {enabled: true}
+oru: {enabled: true, twice: true}
 cmc: {method: gmc}
 features: {update: dynamic}
 association:

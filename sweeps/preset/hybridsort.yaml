@@ -2,7 +2,7 @@ about:
   title: Hybrid-SORT
   paper: Yang et al. 2024
 detections: {high: 0.6, nms: 1.0}
-oru: {enabled: true}
+oru: {enabled: true, twice: true}
 association:
   passes:
     - {tracks: [confirmed, lost, unconfirmed], detections: high}

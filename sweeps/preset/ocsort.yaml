@@ -2,7 +2,7 @@ about:
   title: OC-SORT
   paper: Cao et al. 2023
 detections: {high: 0.6, nms: 1.0}
-oru: {enabled: true}
+oru: {enabled: true, twice: true}
 association:
   passes:
     - {tracks: [confirmed, lost, unconfirmed], detections: high}

@@ -1,0 +1,6 @@
+"""Declares a component of your own; see docs/your-own-component.md."""
+
+from tracker.boxes import Boxes
+from tracker.plugins.declare import between, cost, distance, post_processor, start_rule
+
+__all__ = ["Boxes", "between", "cost", "distance", "post_processor", "start_rule"]

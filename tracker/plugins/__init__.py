@@ -1,0 +1,1 @@
+"""Components that users write in a file of their own."""

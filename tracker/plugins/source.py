@@ -1,0 +1,86 @@
+"""A plug-in's file: loading it, and pointing at the line where it went wrong."""
+
+import functools
+import hashlib
+import linecache
+import os
+import re
+import traceback
+from pathlib import Path
+from typing import Any
+
+from tracker.errors import InputError
+from tracker.plugins.declare import Plugin
+
+
+class PluginFile(str):
+    """A path that carries the file's text, so that a configuration holds all of its plug-in.
+
+    Its repr, which a configuration's key is made from, is a hash of the text alone.
+    """
+
+    text: str
+
+    def __new__(cls, path: str, text: str) -> "PluginFile":
+        self = super().__new__(cls, path)
+        self.text = text
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PluginFile, (str(self), self.text)
+
+    def __repr__(self) -> str:
+        return f"<plug-in {hashlib.sha256(self.text.encode()).hexdigest()[:16]}>"
+
+    @property
+    def plugin(self) -> Plugin:
+        return _execute(str(self), self.text)
+
+
+def read_plugin(path: Any) -> PluginFile:
+    if isinstance(path, PluginFile):
+        return path
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a plug-in's file is {path!r}; expected the path of a Python file")
+    try:
+        file = Path(path).expanduser().resolve()
+        return PluginFile(str(file), file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"plug-in {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"plug-in {path} is not text in UTF-8; save it as that") from None
+
+
+@functools.lru_cache(maxsize=64)
+def _execute(path: str, text: str) -> Plugin:
+    linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+    names: dict[str, Any] = {"__name__": __name__, "__file__": path}
+    try:
+        exec(compile(text, path, "exec"), names)
+    except Exception as error:
+        raise blame(path, error) from None
+    found = [value for value in names.values() if isinstance(value, Plugin)]
+    if len(found) != 1:
+        raise InputError(
+            f"{path} declares {len(found)} components; expected one function under "
+            "@plugin.cost(), @plugin.distance(), @plugin.start_rule() or @plugin.post_processor()"
+        )
+    return found[0]
+
+
+def blame(path: str, error: BaseException, line: int | None = None, cause: str = "") -> InputError:
+    """An error at the last of the file's lines that `error` came through, or else at `line`."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
+    named = re.findall(rf'{re.escape(Path(path).name)}"?(?:, line | \()(\d+)', str(error))
+    line = lines[-1] if lines else int(named[0]) if named else line
+    where = f"{path}:{line}" if line else path
+    code = linecache.getline(path, line or 0).strip()
+    cause = cause or f"{type(error).__name__}: {error}"
+    return InputError(f"{where}: {cause}" + (f"\n    {code}" if code else ""))
+
+
+def fault(plugin: Plugin, error: BaseException, cause: str = "") -> InputError:
+    """`blame` for a plug-in that has loaded; by default the line is its function's last."""
+    code = plugin.function.__code__
+    last = max(line for _, _, line in code.co_lines() if line)
+    return blame(code.co_filename, error, last, cause)
