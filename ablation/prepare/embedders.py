@@ -25,7 +25,7 @@ class Embedder:
 
     @functools.cached_property
     def width(self) -> int:
-        return int(self.network.forward(np.zeros((1, 3, *self.size), np.float32)).size)
+        return int(self.network(np.zeros((1, 3, *self.size), np.float32)).size)
 
     def embed(self, footage: Footage, frames: Array, crops: Array, batch: int) -> Iterator[Array]:
         """A vector for each crop. `frames` count from 0 and ascend; no crop is empty."""

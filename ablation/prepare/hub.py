@@ -148,9 +148,12 @@ def load_detector(name: str, device: str | None) -> tuple[Network, Any, dict[int
         config = transformers.DetrConfig(**described | {"backbone_config": backbone})
         options = {"config": config, "key_mapping": renaming}
     model = saved.load(transformers.AutoModelForObjectDetection, device, **options)
-    processor = transformers.AutoImageProcessor.from_pretrained(
-        saved.folder, trust_remote_code=False
-    )
+    try:
+        processor = transformers.AutoImageProcessor.from_pretrained(
+            saved.folder, trust_remote_code=False
+        )
+    except (OSError, ValueError, ImportError) as error:
+        raise InputError(f"{name} has no preprocessor that loads: {first_line(error)}") from error
 
     def forward(batch: Array) -> list[Array]:
         with torch.inference_mode():

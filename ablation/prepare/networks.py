@@ -33,14 +33,29 @@ class Network:
     size: Size | None = None  # where the file fixes it
     seconds: float = field(default=0.0, init=False)  # spent in `forward`
 
-    def run(self, inputs: Iterable[Array], batch: int) -> Iterator[Any]:
+    def __call__(self, batch: Array) -> Any:
+        start = time.perf_counter()
+        try:
+            results = self.forward(batch)
+        except Exception as error:  # Each runtime has error classes of its own.
+            reason = str(error).strip().rpartition("\n")[2]
+            raise InputError(
+                f"{self.name} failed on an input of shape {batch.shape}: {reason}. "
+                "Do --size and --batch suit it?"
+            ) from error
+        self.seconds += time.perf_counter() - start
+        if len(results) != len(batch):
+            raise InputError(
+                f"{self.name} gave {len(results)} results for {len(batch)} images; try --batch 1"
+            )
+        if not all(np.isfinite(each).all() for each in results):
+            raise InputError(f"{self.name} gave values that are not finite; export it in float32")
+        return results
+
+    def run(self, inputs: Iterable[Array], batch: int) -> Iterator[Array]:
         """A result for each (height, width, 3) input. The next batch is read meanwhile."""
         for group in batches_ahead(inputs, batch):
-            stacked = np.stack(group).transpose(0, 3, 1, 2)
-            start = time.perf_counter()
-            results = self.forward(stacked)
-            self.seconds += time.perf_counter() - start
-            yield from results
+            yield from self(np.stack(group).transpose(0, 3, 1, 2))
 
 
 def standardise(rgb: Array, mean: Any = IMAGENET_MEAN, std: Any = IMAGENET_STD) -> Array:
@@ -69,26 +84,7 @@ def torch_device(torch: Any, asked: str | None) -> str:
 def load_file(path: Path, device: str | None) -> Network:
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
-    network = (_onnx if path.suffix.lower() == ".onnx" else _torchscript)(path, device)
-    forward = network.forward
-
-    def checked(batch: Array) -> Array:
-        try:
-            output = np.asarray(forward(batch), np.float32)
-        except Exception as error:  # Each runtime has error classes of its own.
-            reason = str(error).strip().splitlines()[-1]
-            raise InputError(
-                f"{path} failed on an input of shape {batch.shape}: {reason}. "
-                "Do --size and --batch suit it?"
-            ) from error
-        if output.shape[:1] != batch.shape[:1]:
-            raise InputError(f"{path} gave {output.shape} for {len(batch)} images; try --batch 1")
-        if not np.isfinite(output).all():
-            raise InputError(f"{path} gave values that are not finite; export it in float32")
-        return output
-
-    network.forward = checked
-    return network
+    return (_onnx if path.suffix.lower() == ".onnx" else _torchscript)(path, device)
 
 
 def _onnx(path: Path, device: str | None) -> Network:
@@ -116,7 +112,7 @@ def _onnx(path: Path, device: str | None) -> Network:
         padded[: len(batch)] = batch
         parts = np.split(padded, len(padded) // step)
         outputs = [session.run(None, {port.name: part})[0] for part in parts]
-        return np.concatenate(outputs)[: len(batch)]
+        return np.concatenate(outputs, dtype=np.float32)[: len(batch) - len(padded) or None]
 
     used = "cuda" if "CUDAExecutionProvider" in session.get_providers() else "cpu"
     size = (height, width) if height and width else None

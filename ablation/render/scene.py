@@ -66,7 +66,9 @@ class Scene:
             x1, y1, x2, y2 = np.rint(np.append(xywh[:2], xywh[:2] + xywh[2:]) * scale).astype(int)
             cv2.rectangle(picture, (x1, y1), (x2, y2), colour, thickness)
             if x2 >= 0 and y2 >= 0:
-                _write(picture, label, max(x1, 0), max(y1 - 4, 12), BLACK, colour)
+                # A miss often lies on another object's track, whose label it must not hide.
+                y = min(y2, len(picture)) - 4 if colour == MISS else max(y1 - 4, 12)
+                _write(picture, label, max(x1, 0), y, BLACK, colour)
         bar, x = np.zeros((BAR_HEIGHT, *picture.shape[1:]), np.uint8), 6
         for text, colour in [*legend, (self.title, WHITE)]:
             x += _write(bar, text, x, BAR_HEIGHT - 9, colour, BLACK) + 16
