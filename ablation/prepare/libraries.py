@@ -21,5 +21,6 @@ def optional(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f"{purpose} needs {module} ({error}). Install it with: pip install 'motablate[{extra}]'"
+            f"{purpose} needs {module} ({error}). "
+            f'In the folder of motablate\'s source, run: pip install ".[{extra}]"'
         ) from error

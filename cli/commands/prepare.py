@@ -1,6 +1,9 @@
 """`motablate prepare`: inputs of a study that come from the pictures."""
 
+import functools
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -100,6 +103,25 @@ def embeddings(
 
     selection, shape = Selection(data, dataset, split, sequences), parse_size(size)
     _print(prepare_embeddings(selection, model, det, shape, normalise, batch, device, force))
+
+
+@app.command()
+def aflink(
+    data: options.Data,
+    datasets: options.DatasetNames = None,
+    split: options.Split = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Folder for aflink.npz. Default: --data.", metavar="DIR")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    epochs: Annotated[int, typer.Option(min=1)] = 20,
+    force: Force = False,
+) -> None:
+    """Train AFLink on the split's training truth, never on scored frames."""
+    from ablation.prepare.aflink import prepare_aflink
+
+    say = functools.partial(print, file=sys.stderr)
+    print(prepare_aflink(data, datasets, split, out, seed, epochs, force, say))
 
 
 def _print(lines: Iterable[str]) -> None:

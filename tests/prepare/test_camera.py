@@ -1,10 +1,8 @@
-import itertools
-
 import cv2
 import numpy as np
 import pytest
 
-from ablation.data.layout import find_dataset
+from ablation.data.layout import locate
 from ablation.data.load import load_dataset
 from ablation.data.warps import read_warps
 from ablation.prepare.camera import estimate_warps
@@ -79,15 +77,17 @@ def test_a_bare_video_becomes_a_sequence_that_loads(tmp_path, motablate, length)
     assert [len(warps) for warps in sequence.video.warps.values()] == [length, length]
 
 
-def test_estimates_are_within_a_pixel_of_the_published_warps(shared_data):
-    """ECC's model has no zoom, so on a camera that moves forward it cannot follow GMC's as well."""
-    distances = {"gmc": [], "ecc": []}
-    for location in find_dataset(shared_data, "MOT17-clips").sequences.values():
-        footage = open_footage(location)
-        published = read_warps(location.folder / "cmc/gmc.txt", footage.n_frames)[1:8]
-        for method, found in distances.items():
-            warps = list(itertools.islice(estimate_warps(footage, method, 0, 2), 7))
-            found.append(mean_distance(np.array(warps), published, footage.size))
-    assert len(distances["gmc"]) == 7
-    assert max(distances["gmc"]) < 1
-    assert np.median(distances["ecc"]) < 1
+@pytest.mark.parametrize("clip", ["02", "04", "05", "09", "10", "11", "13"])
+def test_gmc_is_within_a_pixel_of_the_published_warps(shared_data, clip):
+    footage = open_footage(location := locate(shared_data, "MOT17-clips", f"MOT17-{clip}"))
+    published = read_warps(location.folder / "cmc/gmc.txt", footage.n_frames)[1:8]
+
+    def distances(method):
+        pairs = zip(published, estimate_warps(footage, method, 0, 2), strict=False)
+        return [mean_distance(*pair, footage.size) for pair in pairs]
+
+    assert max(distances("gmc")) < 1
+    # ECC's warps are rigid, so they cannot follow the zoom of a camera that moves forward.
+    width, height = footage.size
+    zoom = np.abs(np.sqrt(np.linalg.det(published[:, :, :2])) - 1).mean()
+    assert np.mean(distances("ecc")) < 1 + zoom * np.hypot(width, height) / 3.5
