@@ -1,0 +1,1 @@
+"""Tables, figures and the page, built from a study folder alone."""

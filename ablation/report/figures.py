@@ -1,0 +1,119 @@
+"""The study's figures: HOTA step by step, gains with their intervals, and the tuning grids."""
+
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+from markupsafe import Markup
+
+from ablation.report.charts import DotChart, Mark, Row, line_chart
+from ablation.report.path import challengers, kept_on, latest, promoted_rows, trackers
+from ablation.report.step_tables import outcome
+from ablation.report.table import Cell, Column, Table, figure, label, number
+from ablation.study.records import Result, StepRecord, StudyRecord, VariantRecord
+
+MOST_VALUES = 25  # Of an axis: a longer one is shown around the chosen point.
+HEAT_RANGE = 2.0  # A point this much HOTA below the best has no colour.
+
+
+def _titled(title: str, record: StudyRecord) -> str:
+    return f"{title} (simulated data)" if record["simulated"] else title
+
+
+def steps_chart(record: StudyRecord) -> DotChart | None:
+    if not record["steps"]:
+        return None
+    path = trackers(record)
+    first = {name: Mark(each["HOTA"], text=figure(each["HOTA"])) for name, each in path[0].items()}
+    rows = [Row("Baseline", record["settings"]["start"] or "SORT", first)]
+    for step, before, after in zip(record["steps"], path, path[1:], strict=False):
+        promoted, marks = promoted_rows(step), {}
+        for name, result in after.items():
+            taken = step["kind"] == "promote" and kept_on(step, name) in promoted
+            hota, verdict = result["HOTA"], result["verdict"] if taken else None
+            moved = taken or hota != before[name]["HOTA"]
+            marks[name] = Mark(hota, verdict, text=figure(hota), visible=moved)
+        strong = any(mark.visible for mark in marks.values())
+        rows.append(Row(step["title"], outcome(step), marks, strong))
+    return DotChart(_titled("HOTA step by step", record), record["datasets"], rows, path=True)
+
+
+def gains_chart(record: StudyRecord, every: bool = False) -> DotChart | None:
+    """Of every variant, or else of each step's promoted row or, failing that, its best."""
+    rows = []
+    for step in record["steps"]:
+        variants, promoted = challengers(step), promoted_rows(step)
+        if variants and not every:
+            variants = promoted or [max(variants, key=_mean_gain)]
+        for index, row in enumerate(variants):
+            marks = {name: _gain_mark(result) for name, result in row["results"].items()}
+            rows.append(Row("" if index else step["title"], row["label"], marks, row in promoted))
+    title = _titled("Gain in HOTA at each step", record)
+    return DotChart(title, record["datasets"], rows) if rows else None
+
+
+def _mean_gain(row: VariantRecord) -> float:
+    return fmean(result["gain"] or 0.0 for result in row["results"].values())
+
+
+def _gain_mark(result: Result) -> Mark:
+    gain = result["gain"] or 0.0
+    return Mark(gain, result["verdict"], result["interval"], result["noise"], figure(gain, 2, True))
+
+
+def _view(result: Result, keys: list[str]) -> tuple[list[list[float]], np.ndarray]:
+    """The values of these axes and HOTA over them, at its best over the other axes."""
+    axes = result["surface"]["axes"]
+    scores = np.reshape(result["surface"]["HOTA"], [len(values) for values in axes.values()])
+    scores = scores.max(axis=tuple(index for index, key in enumerate(axes) if key not in keys))
+    windows = []
+    for key in keys:
+        chosen = axes[key].index(result["params"][key])
+        start = max(0, min(chosen - MOST_VALUES // 2, len(axes[key]) - MOST_VALUES))
+        windows.append(slice(start, start + MOST_VALUES))
+    return [axes[k][window] for k, window in zip(keys, windows, strict=True)], scores[*windows]
+
+
+def heat_map(title: str, result: Result) -> Table:
+    """The grid's first axis runs down, and its second across."""
+    keys = list(result["surface"]["axes"])[:2]
+    values, scores = _view(result, keys)
+    chosen = [values[index].index(result["params"][key]) for index, key in enumerate(keys)] + [0]
+    columns = [Column(str(v), keys[1]) for v in values[1]] if keys[1:] else [Column("HOTA")]
+    best, rows = scores.max(), []
+    for down, line in enumerate(scores.reshape(len(values[0]), -1).tolist()):
+        cells = [
+            replace(
+                number(score),
+                heat=max(0.0, 1 - (best - score) / HEAT_RANGE),
+                bold=[down, across] == chosen[:2],
+            )
+            for across, score in enumerate(line)
+        ]
+        rows.append([Cell(str(values[0][down])), *cells])
+    own = [f"{k} = {v}." for k, v in result["params"].items() if k not in result["surface"]["axes"]]
+    edge = [f"Best on the edge of {', '.join(result['edge'])}."] if result["edge"] else []
+    return Table("", title, [label(keys[0]), *columns], rows, notes=own + edge)
+
+
+def heat_maps(step: StepRecord) -> list[Table]:
+    return [
+        heat_map(f"{row['label']} on {name}", result)
+        for row in step["variants"]
+        for name, result in row["results"].items()
+    ]
+
+
+def sensitivity_charts(record: StudyRecord) -> list[Markup]:
+    """For each axis of the grid and each dataset, the last tracker beside the baseline."""
+    last = latest(record)
+    lines = {"final tracker" if record["final"] else "tracker so far": last}
+    lines["baseline"] = record["baseline"]
+    charts = []
+    for key in dict.fromkeys(key for result in last.values() for key in result["surface"]["axes"]):
+        for name in last:
+            views = {title: _view(results[name], [key]) for title, results in lines.items()}
+            series = {t: sorted(zip(x, y.tolist(), strict=True)) for t, ([x], y) in views.items()}
+            if all(isinstance(x, int | float) for points in series.values() for x, _ in points):
+                charts.append(line_chart(name, key, "HOTA", series))
+    return charts
