@@ -19,8 +19,8 @@ DETECTOR = (
     "ranks can be compared."
 )
 COUNTING = (
-    "A gain is counted only on the paper's path, where ours clears the noise on that dataset and the "
-    "published one also exceeds our noise."
+    "A gain is counted only on the paper's path, where ours clears the noise on that dataset and "
+    "the published one also exceeds our noise."
 )
 
 
