@@ -2,13 +2,13 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ablation.data.documents import as_mapping, as_names, as_number, as_range, read_document
+from ablation.data.documents import as_mapping, as_names, as_number, as_numbered_names, as_range, read_document
 from ablation.data.layout import BENCHMARKS, Place, benchmark_of
 from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
 from ablation.files import read_text
@@ -16,7 +16,7 @@ from tracker.boxes import Array
 from tracker.errors import InputError, InputWarning, unknown
 
 FILE = "dataset.yaml"
-KEYS = ("frame_rate", "rules", "classes", "merge", "drop", "rescale", "trained_on", "simulated")
+KEYS = ("frame_rate", "rules", "classes", "merge", "drop", "rescale", "trained_on", "simulated", "same_identity")
 RULES = (*BENCHMARKS, "plain")
 ONE_CLASS_RULES = ("MOT16", "MOT17", "MOT20", "DanceTrack")  # They score class 1 alone.
 
@@ -25,13 +25,14 @@ ONE_CLASS_RULES = ("MOT16", "MOT17", "MOT20", "DanceTrack")  # They score class 
 class Description:
     path: Path
     rules: str
-    frame_rate: float | None
-    labels: dict[int, str]  # As the files number them.
-    class_names: dict[int, str]  # After merging and dropping.
-    class_map: dict[int, int | None]  # Only the numbers that change; None drops a class.
-    rescale: dict[str, tuple[float, float] | None]  # By detector; None is the sigmoid.
-    trained_on: dict[str, Any]  # By detector.
-    simulated: bool
+    frame_rate: float | None = None
+    labels: dict[int, str] = field(default_factory=dict)  # As the files number them.
+    class_names: dict[int, str] = field(default_factory=dict)  # After merging and dropping.
+    class_map: dict[int, int | None] = field(default_factory=dict)  # None drops a class.
+    rescale: dict[str, tuple[float, float] | None] = field(default_factory=dict)  # None: sigmoid
+    trained_on: dict[str, Any] = field(default_factory=dict)  # By detector.
+    simulated: bool = False
+    same_identity: dict[str, dict[int, int]] = field(default_factory=dict)  # By sequence.
 
     def probabilities(self, scores: Array, det: str, file: Path) -> Array:
         """The scores in 0..1, rescaled as the dataset asks."""
@@ -80,7 +81,20 @@ def describe(place: Place, rules: str | None = None) -> Description:
         {det: _rescaling(how, f"{path}: rescale.{det}") for det, how in rescale.items()},
         as_mapping(document.get("trained_on"), f"{path}: trained_on"),
         simulated == "true",
+        _same_identity(document.get("same_identity"), place, f"{path}: same_identity"),
     )
+
+
+def _same_identity(value: object, place: Place, where: str) -> dict[str, dict[int, int]]:
+    merges: dict[str, dict[int, int]] = {}
+    for name, groups in as_mapping(value, where, place.sequences).items():
+        if not isinstance(groups, list) or not all(isinstance(each, list) for each in groups):
+            raise InputError(f"{where}.{name}: expected lists of ids, such as [[3, 7], [4, 9]]")
+        lists = [[int(as_number(each, where)) for each in as_names(ids, where)] for ids in groups]
+        merges[name] = {each: ids[0] for ids in lists for each in ids}
+        if len(merges[name]) < sum(map(len, lists)):
+            raise InputError(f"{where}.{name}: an id is listed twice; join those lists")
+    return merges
 
 
 def _rescaling(how: object, where: str) -> tuple[float, float] | None:
@@ -111,11 +125,7 @@ def _rules(asked: object, labels: dict[int, str]) -> str:
 
 def _labels(place: Place, stated: object, where: str) -> dict[int, str]:
     """The one list of classes that dataset.yaml and each sequence's labels.txt agree on."""
-    if isinstance(stated, dict):
-        numbers = [int(as_number(number, where)) for number in stated]
-        labels = dict(zip(numbers, as_names(list(stated.values()), where), strict=True))
-    else:
-        labels = dict(enumerate(as_names(stated or [], where), 1))
+    labels = as_numbered_names(stated or [], where, start=1)
     origin = dict.fromkeys(labels, where)
     for path in filter(None, (each.file("gt/labels.txt") for each in place.sequences.values())):
         for number, name in read_labels(path).items():

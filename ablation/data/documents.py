@@ -24,7 +24,7 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_document(path: Path, keys: Collection[str]) -> dict[str, Any]:
+def read_document(path: Path, keys: Collection[str] | None = None) -> dict[str, Any]:
     try:
         document = yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), _Loader)
     except yaml.MarkedYAMLError as error:
@@ -52,6 +52,14 @@ def as_names(value: object, where: str) -> list[str]:
     if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
         raise InputError(f"{where}: expected a list of names, such as [a, b]")
     return value
+
+
+def as_numbered_names(value: object, where: str, start: int) -> dict[int, str]:
+    """From `{number: name}`, or from a list whose first name has the number `start`."""
+    if not isinstance(value, dict):
+        return dict(enumerate(as_names(value, where), start))
+    numbers = [int(as_number(number, where)) for number in value]
+    return dict(zip(numbers, as_names(list(value.values()), where), strict=True))
 
 
 def as_number(value: object, where: str) -> float:

@@ -76,6 +76,11 @@ class Place:
     folder: Path
     sequences: dict[str, Location]
 
+    def weights_file(self) -> Path | None:
+        """AFLink's weights: the dataset's own, or those for every dataset."""
+        files = (self.folder / "aflink.npz", self.root / "aflink.npz")
+        return next((path for path in files if path.exists()), None)
+
 
 def natural(name: str) -> list[str | int]:
     """A sort key that puts 2.jpg before 10.jpg."""

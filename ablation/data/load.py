@@ -20,11 +20,12 @@ from ablation.data.layout import (
     find_datasets,
     sequence_name,
 )
-from ablation.data.mot_text import Rows, read_detections, read_truth
+from ablation.data.mot_text import Rows, read_detections, read_occlusion, read_truth
 from ablation.data.seqinfo import SeqInfo
 from ablation.data.sequence import Dataset, Sequence, content_hashes
 from ablation.data.splits import ANY, Frames, Split, frame_range, load_split
 from ablation.data.warps import read_warps
+from ablation.prepare.records import require_fresh
 from tracker.boxes import Array, Boxes, Video, frozen
 from tracker.errors import InputError, InputWarning, unknown
 
@@ -59,20 +60,24 @@ def load_dataset(
     detections: bool = True,
     truth: bool = True,
     embeddings: bool = True,
+    identities: bool = True,
 ) -> Dataset:
-    """Read one part of a dataset. The last three arguments say which inputs to read.
+    """Read one part of a dataset. `detections`, `truth` and `embeddings` say what to read.
 
     Embeddings, camera motion and AFLink's weights come with the detections, where they exist.
+    Truth without identities is refused, unless `identities` is false: it can score a detector.
     """
     plan = load_split(split)
     if name is None and len(plan.datasets) == 1 and ANY not in plan.datasets:
         [name] = plan.datasets
     place = find_dataset(Path(root), name)
     description = describe(place, rules)
-    chosen = _choose(place, plan, part, sequences, truth)
+    chosen = choose_sequences(place, plan, part, sequences, truth)
     locations = [place.sequences[each] for each in chosen]
+    if truth and identities:
+        _require_identities(locations)
     det = choose_det(locations, det) if detections else None
-    weights = _weights_file(place) if detections else None
+    weights = place.weights_file() if detections else None
     reader = Reader(
         description, det, truth, embeddings, _read_weights(weights) if weights else None
     )
@@ -80,7 +85,7 @@ def load_dataset(
     if part == "train":
         _refuse_overlap(place, plan, loaded)
     if truth:
-        _require_scored(place, description.rules, loaded)
+        require_scored(place, description.rules, loaded)
     return Dataset(
         place.name,
         loaded,
@@ -123,12 +128,16 @@ class Reader:
         info = self.info(location)
         assert info.length and info.frame_rate
         first, last = frame_range(frames, info.length, location.name)
-        truth = visibility = None
+        truth = visibility = occlusion = None
         if self.truth:
             rows = self.truth_rows(location, info)
             truth, index = rows.select(first, last, self.description.class_map)
             if rows.visibility is not None:
                 visibility = frozen(rows.visibility[index], np.float64)
+            if path := location.file("gt/occlusion.txt"):
+                occlusion = frozen(read_occlusion(path, rows)[index], np.int64)
+            if merges := self.description.same_identity.get(location.name):
+                truth = _with_merged_ids(truth, merges, f"{self.description.path}: {location.name}")
         none = np.empty(0)
         video = Video(Boxes.from_rows(last - first + 1, *[none] * 5), info.frame_rate)
         if self.det:
@@ -150,6 +159,7 @@ class Reader:
             location,
             info.length,
             self.description.class_map,
+            occlusion,
         )
 
     def info(self, location: Location) -> SeqInfo:
@@ -183,7 +193,10 @@ class Reader:
         rows = replace(rows, scores=self.description.probabilities(rows.scores, det, path))
         boxes, index = rows.select(first, last, self.description.class_map)
         file = location.files("emb", ".npy").get(det) if self.embeddings else None
-        return boxes, read_embeddings(file, path, len(rows), index) if file else None
+        if file is None:
+            return boxes, None
+        require_fresh(file, path, rows)
+        return boxes, read_embeddings(file, path, len(rows), index)
 
     def _with_known_classes(self, rows: Rows, path: Path) -> Rows:
         labels = self.description.labels
@@ -196,7 +209,7 @@ class Reader:
         return rows
 
 
-def _choose(
+def choose_sequences(
     place: Place, plan: Split, part: str, sequences: str | Iterable[str] | None, truth: bool
 ) -> dict[str, Frames]:
     names = sequences.split(",") if isinstance(sequences, str) else sequences or []
@@ -207,6 +220,16 @@ def _choose(
         hidden = {name for name in hidden if not place.sequences[name].file("gt/gt.txt")}
         chosen = {name: chosen[name] for name in chosen if name not in hidden} or chosen
     return chosen
+
+
+def _with_merged_ids(truth: Boxes, merges: dict[int, int], where: str) -> Boxes:
+    ids = truth.ids.copy()
+    for old, new in merges.items():
+        ids[truth.ids == old] = new
+    for new in set(merges.values()):
+        if not np.diff(truth.frames[ids == new]).all():
+            raise InputError(f"{where}: the ids merged into {new} share a frame, so they are two")
+    return replace(truth, ids=ids)
 
 
 def _length_found(location: Location) -> int:
@@ -225,6 +248,15 @@ def _length_found(location: Location) -> int:
     return int(length)
 
 
+def _require_identities(locations: list[Location]) -> None:
+    for path in filter(None, (each.file("gt/gt.txt") for each in locations)):
+        if provenance.read_sidecar(path).get("identities") is False:
+            raise InputError(
+                f"{path} was imported without identities, so tracking cannot be scored on it; "
+                "import an export that has tracks, such as CVAT's XML"
+            )
+
+
 def _refuse_overlap(place: Place, plan: Split, train: tuple[Sequence, ...]) -> None:
     validation: dict[str, Frames] = {}
     with contextlib.suppress(InputError):
@@ -239,7 +271,7 @@ def _refuse_overlap(place: Place, plan: Split, train: tuple[Sequence, ...]) -> N
                 )
 
 
-def _require_scored(place: Place, rules: str, sequences: tuple[Sequence, ...]) -> None:
+def require_scored(place: Place, rules: str, sequences: tuple[Sequence, ...]) -> None:
     """A truth of which nothing counts would give every tracker a score of 0."""
     truths = [each.truth for each in sequences if each.truth is not None]
     flagged = np.concatenate([truth.classes[truth.scores != 0] for truth in truths])
@@ -253,11 +285,6 @@ def _require_scored(place: Place, rules: str, sequences: tuple[Sequence, ...]) -
             f"{place.folder}: {rules}'s rules score class 1, which the ground truth lacks; "
             "use --rules plain"
         )
-
-
-def _weights_file(place: Place) -> Path | None:
-    files = (place.folder / "aflink.npz", place.root / "aflink.npz")
-    return next((path for path in files if path.exists()), None)
 
 
 def _read_weights(path: Path) -> dict[str, Array]:

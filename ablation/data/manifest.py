@@ -16,6 +16,8 @@ class Download:
 
     def matches(self, file: Path) -> bool:
         """Whether the file has the strongest checksum that is known for this download."""
+        if not (self.sha256 or self.git_blob_sha1):
+            return True
         with file.open("rb") as stream:
             if self.sha256:
                 return hashlib.file_digest(stream, "sha256").hexdigest() == self.sha256

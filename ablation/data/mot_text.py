@@ -65,6 +65,19 @@ def read_truth(path: Path, length: int | None = None, size: Size | None = None) 
     return rows
 
 
+def read_occlusion(path: Path, truth: Rows) -> Array:
+    """The level of each truth row, from lines of `frame,id,level`; -1 where there is no line."""
+    table = read_table(path)
+    if len(table.values) and table.values.shape[1] != 3:
+        raise InputError(f"{path}: {table.values.shape[1]} columns; expected frame,id,level")
+    lines = table.values.reshape(-1, 3)
+    _check_whole(table, "the level", lines[:, 2])
+    table.settle()
+    levels = {(frame, identity): level for frame, identity, level in lines.tolist()}
+    keys = zip(truth.frames.tolist(), truth.ids.tolist(), strict=True)
+    return np.array([levels.get(key, -1) for key in keys])
+
+
 def read_detections(path: Path, length: int | None = None, size: Size | None = None) -> Rows:
     """The rows as stored, which is the order of the embeddings. Scores are not yet rescaled."""
     table, rows, has_scores = _read(path, length, size, identities=False)

@@ -2,18 +2,18 @@
 
 A sidecar, `det/<name>.json`, `emb/<name>.json` or `aflink.json`, holds `source`, `model` and
 `trained_on`. The last maps each dataset to "all", to a list of sequences, or to
-`{sequence: [first frame, last frame]}`. Null means unknown, and `{}` none of this data.
+`{sequence: frames}` as in a split. Null means unknown, and `{}` none of this data.
 """
 
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ablation.data.documents import as_mapping, as_names, as_range
+from ablation.data.documents import as_mapping
 from ablation.data.layout import benchmark_of, sequence_name
 from ablation.data.manifest import manifest
 from ablation.data.sequence import Sequence
-from ablation.data.splits import frame_range
+from ablation.data.splits import ANY, frame_range, read_part
 from ablation.files import read_json, write_json
 
 
@@ -23,6 +23,15 @@ def write_sidecar(
     """Record the origin of `file` beside it."""
     record = {"source": source, "model": model, "trained_on": trained_on, **more}
     write_json(file.with_suffix(".json"), record)
+
+
+def parse_trained_on(items: list[str]) -> dict[str, object] | None:
+    """From `--trained-on`: DATASET, DATASET/SEQUENCE, or `none`. Nothing at all means unknown."""
+    parts: dict[str, list[str]] = {}
+    for item in (each for each in items if each.lower() != "none"):
+        dataset, _, sequence = item.partition("/")
+        parts.setdefault(dataset, []).append(sequence or ANY)
+    return {name: "all" if ANY in its else its for name, its in parts.items()} if items else None
 
 
 def read_sidecar(file: Path) -> dict[str, Any]:
@@ -37,14 +46,11 @@ def was_seen(trained_on: object, dataset: str, sequence: Sequence, where: str) -
     for name, part in as_mapping(trained_on, f"{where}: trained_on").items():
         if (benchmark_of(name) or name) != (benchmark_of(dataset) or dataset):
             continue
-        if part == "all":
-            return True
-        listed = part if isinstance(part, dict) else dict.fromkeys(as_names(part, where), "all")
+        listed = read_part(ANY if part == "all" else part, f"{where}: trained_on.{name}")
         for each, frames in listed.items():
-            if sequence_name(each) == sequence.name:
-                if frames == "all":
-                    return True
-                first, last = as_range(frames, f"{where}: trained_on.{name}.{each}")
+            if sequence_name(each) in (sequence.name, ANY):
+                length = sequence.length or sequence.last_frame
+                first, last = frame_range(frames, length, each) if isinstance(frames, str) else frames
                 if first <= sequence.last_frame and last >= sequence.first_frame:
                     return True
     return False

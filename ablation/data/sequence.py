@@ -29,6 +29,7 @@ class Sequence:
     length: int | None = None  # Of the whole video, where more frames exist than are in use.
     class_map: Mapping[int, int | None] = field(default_factory=dict)
     """How the classes in its files are merged, or dropped (None). Its boxes are already mapped."""
+    occlusion: Array | None = None  # Of each truth row: 0 none, 1 partial, 2 full, -1 unknown.
 
     @property
     def last_frame(self) -> int:

@@ -92,7 +92,7 @@ def _read(path: Path, name: str) -> Split:
     for dataset, parts in as_mapping(document.get("datasets"), f"{path}: datasets").items():
         where = f"{path}: {dataset}"
         datasets[dataset] = datasets.get(dataset, {}) | {
-            part: _read_part(value, f"{where}.{part}")
+            part: read_part(value, f"{where}.{part}")
             for part, value in as_mapping(parts, where, ("train", "val")).items()
         }
     if not datasets:
@@ -100,7 +100,7 @@ def _read(path: Path, name: str) -> Split:
     return Split(name, datasets)
 
 
-def _read_part(value: object, where: str) -> dict[str, Frames]:
+def read_part(value: object, where: str) -> dict[str, Frames]:
     if not isinstance(value, dict):
         return dict.fromkeys(as_names(value, where), "all")
     part: dict[str, Frames] = {}

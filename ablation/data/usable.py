@@ -10,7 +10,7 @@ from tracker.boxes import Array, Boxes
 
 SAMPLED_FRAMES, SAMPLED_BOXES = 100, 200
 LEAST_COVER = 0.6  # Of the frames that have truth.
-LEAST_MATCH = 0.1  # Real detectors match more than half; boxes of another video, up to about this.
+LEAST_MATCH = 0.15  # On the benchmarks, real detections match 0.59 or more.
 
 
 def require_usable(dataset: Dataset) -> None:

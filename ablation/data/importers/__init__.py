@@ -1,0 +1,1 @@
+"""Converts what other tools export into our layout. See docs/data.md."""
