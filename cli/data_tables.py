@@ -33,7 +33,9 @@ def print_findings(findings: "Findings") -> None:
         ]
         for each in findings.sequences
     ]
-    print_table(title, ["sequence", "frames", "boxes", "ids", "detections", "also"], rows)
+    print_table(
+        title, ["sequence", "frames", "boxes", "ids", "detections", "also"], rows, (0, 4, 5)
+    )
     if about and about.class_names:
         say(f"Classes: {', '.join(about.class_names.values())}")
     for kind, messages in (("warning", findings.warnings), ("problem", findings.errors)):
@@ -56,14 +58,23 @@ def print_imported(folder: Path, clips: list["Clip"], labels: dict[int, str]) ->
     for clip in clips:
         assert clip.span
         first, last = (clip.span[end] - 1 + clip.base for end in (0, -1))
-        frames = f"{len(clip.span):,} ({first}–{last}{f' by {clip.span.step}' * (clip.span.step > 1)})"
-        groups = {labels.get(int(n), ""): clip.rows[:, CLASS] == n for n in np.unique(clip.rows[:, CLASS])}
+        frames = (
+            f"{len(clip.span):,} ({first}–{last}{f' by {clip.span.step}' * (clip.span.step > 1)})"
+        )
+        groups = {
+            labels.get(int(n), ""): clip.rows[:, CLASS] == n for n in np.unique(clip.rows[:, CLASS])
+        }
         parts = [(clip.name, frames, "all", clip.rows[:, ID])]
         parts += [("", "", name, clip.rows[mask, ID]) for name, mask in groups.items() if name]
         for *words, ids in parts:
             tracks = len(np.unique(ids[ids >= 0]))
             rows.append([*words, f"{len(ids):,}", f"{tracks:,}" if tracks else ""])
-    print_table(str(folder), ["sequence", "frames (in the source)", "class", "boxes", "ids"], rows)
+    print_table(
+        str(folder),
+        ["sequence", "frames (in the source)", "class", "boxes", "ids"],
+        rows,
+        (0, 1, 2),
+    )
 
 
 @contextlib.contextmanager

@@ -10,9 +10,7 @@ from ablation.data.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 from tracker.errors import InputError
 
 
-def unpack(
-    archive: Path, folder: Path, place: Callable[[PurePosixPath], str | None] = str
-) -> None:
+def unpack(archive: Path, folder: Path, place: Callable[[PurePosixPath], str | None] = str) -> None:
     """Write each member where `place` says, relative to `folder`; None skips it."""
     try:
         with zipfile.ZipFile(archive) as opened:

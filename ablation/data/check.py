@@ -73,7 +73,7 @@ def check_dataset(
 
 
 def missing_inputs(provides: set[str]) -> dict[str, tuple[int, int, set[str]]]:
-    """For each step of the default study: its variants that can run, all, and what the rest lack."""
+    """For each default step: how many variants can run, of how many, and what the rest lack."""
     steps = {}
     for step in load_protocol().steps:
         lacks = [Config(step.context | each.overrides).needs() - provides for each in step.variants]

@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ablation.data.documents import as_mapping, as_names, as_number, as_numbered_names, as_range, read_document
+from ablation.data.documents import (
+    as_mapping,
+    as_names,
+    as_number,
+    as_numbered_names,
+    as_range,
+    read_document,
+)
 from ablation.data.layout import BENCHMARKS, Place, benchmark_of
 from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
 from ablation.files import read_text
@@ -16,7 +23,17 @@ from tracker.boxes import Array
 from tracker.errors import InputError, InputWarning, unknown
 
 FILE = "dataset.yaml"
-KEYS = ("frame_rate", "rules", "classes", "merge", "drop", "rescale", "trained_on", "simulated", "same_identity")
+KEYS = (
+    "frame_rate",
+    "rules",
+    "classes",
+    "merge",
+    "drop",
+    "rescale",
+    "trained_on",
+    "simulated",
+    "same_identity",
+)
 RULES = (*BENCHMARKS, "plain")
 ONE_CLASS_RULES = ("MOT16", "MOT17", "MOT20", "DanceTrack")  # They score class 1 alone.
 

@@ -64,7 +64,9 @@ def credit(dataset: str, items: list[Download]) -> str:
             repository = "/".join(urlsplit(item.url).path.split("/")[1:3])
             sources.setdefault(kind, set()).add(f"github.com/{repository}")
     lines = [f"  {kind} from {', '.join(sorted(names))}" for kind, names in sources.items()]
-    terms = "  Detections and camera motion are their authors' work, under their repositories' terms."
+    terms = (
+        "  Detections and camera motion are their authors' work, under their repositories' terms."
+    )
     return "\n".join([f"{dataset}: {CREDITS[dataset]}", *lines, terms])
 
 
@@ -108,7 +110,9 @@ def _run(jobs: list[functools.partial[bool]]) -> Iterator[bool]:
         raise DownloadError("\n".join([advice, *failures]))
 
 
-def _file(root: Path, item: Download, url: str, report: Report, limit: int = MAX_FILE_BYTES) -> bool:
+def _file(
+    root: Path, item: Download, url: str, report: Report, limit: int = MAX_FILE_BYTES
+) -> bool:
     if (root / item.path).exists():
         return False
     download(item, url, root / item.path, limit, functools.partial(report, item.path))
@@ -116,7 +120,7 @@ def _file(root: Path, item: Download, url: str, report: Report, limit: int = MAX
 
 
 def _frames(root: Path, archive: Download, url: str, report: Report, items: list[Download]) -> bool:
-    """Give each sequence its img1/ from the official archive, which is then deleted if we got it."""
+    """Give each sequence its img1/ from the official archive; delete that if it was fetched."""
     path = root / archive.path
     names = {item.path.split("/")[1] for item in items}
     if not (wanted := {name for name in names if not (path.parent / name / "img1").exists()}):

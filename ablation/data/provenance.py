@@ -50,7 +50,9 @@ def was_seen(trained_on: object, dataset: str, sequence: Sequence, where: str) -
         for each, frames in listed.items():
             if sequence_name(each) in (sequence.name, ANY):
                 length = sequence.length or sequence.last_frame
-                first, last = frame_range(frames, length, each) if isinstance(frames, str) else frames
+                first, last = (
+                    frame_range(frames, length, each) if isinstance(frames, str) else frames
+                )
                 if first <= sequence.last_frame and last >= sequence.first_frame:
                     return True
     return False

@@ -53,9 +53,12 @@ def make_scene(regime: Regime, frames: int, random: Random) -> Scene:
     sizes *= np.abs(turn)[:, None]
     frame, lane = np.nonzero((feet.real > 0) & (feet.real < width))
     feet, sizes = feet[frame, lane], sizes[frame, lane]
-    xywh = np.column_stack(
-        [feet.real - sizes.real / 2, feet.imag - sizes.imag, sizes.real, sizes.imag]
-    ).round(DECIMALS) + 0.0  # No -0.0, which text would not keep.
+    xywh = (
+        np.column_stack(
+            [feet.real - sizes.real / 2, feet.imag - sizes.imag, sizes.real, sizes.imag]
+        ).round(DECIMALS)
+        + 0.0
+    )  # No -0.0, which text would not keep.
     ids = np.unique(ids[frame, lane], return_inverse=True)[1] + 1
     ones = np.ones(len(ids))
     truth = Boxes(np.searchsorted(frame, np.arange(frames + 1)), xywh, ids, ones, ones)

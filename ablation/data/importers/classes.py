@@ -14,7 +14,7 @@ from tracker.errors import InputError, InputWarning, unknown
 def match_classes(
     clips: list[Clip], labels: dict[int, str], renames: dict[str, str], extend: bool
 ) -> tuple[list[Clip], dict[int, str]]:
-    """The clips renumbered, and the dataset's labels. Unless `extend`, other classes are dropped."""
+    """The clips renumbered, and the dataset's labels, to which only `extend` adds new names."""
     counts = _count(clips)
     known = {class_key(name): name for clip in clips for name in clip.classes.values()}
     if wrong := [name for name in renames if class_key(name) not in known]:
@@ -54,7 +54,9 @@ def _report(strangers: dict[str, int], labels: dict[int, str], fatal: bool) -> N
     commonest = Counter(strangers).most_common(8)
     listed = ", ".join(f"{name} ({count:,})" for name, count in commonest)
     ours = ", ".join(labels.values()) or "one class, without a name"
-    advice = f"pair them with, for example, --map '{commonest[0][0]}={next(iter(labels.values()), 1)}'"
+    advice = (
+        f"pair them with, for example, --map '{commonest[0][0]}={next(iter(labels.values()), 1)}'"
+    )
     if fatal:
         raise InputError(f"the detections are of {listed}, but the dataset has {ours}; {advice}")
     message = f"left out detections of {listed}: the dataset has {ours}; {advice}"

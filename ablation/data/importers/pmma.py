@@ -60,7 +60,9 @@ def _truth(request: Request) -> Iterator[Clip]:
             f"{request.source}: PMMA's COCO files have no identities; import its XML files, or "
             "name a detector's results with --det"
         )
-    for clip in read_cvat(replace(request, occlusion_levels=TREE_SHADOW | request.occlusion_levels)):
+    for clip in read_cvat(
+        replace(request, occlusion_levels=TREE_SHADOW | request.occlusion_levels)
+    ):
         video = re.search(r"video_?(\d)", clip.name, re.IGNORECASE)
         for name, part in PARTS.items():
             if video and video[1] == part.video:

@@ -83,7 +83,9 @@ def _unpickle(path: Path) -> dict[str, dict[int, Array]]:
             arrays = sequences[name + ""] = {}
             for frame, call in frames.items():
                 array = np.empty((0, 6)) if call is None else _array(call)
-                arrays[int(frame if isinstance(frame, int) else _numbers(*frame.arguments)[0])] = array
+                arrays[int(frame if isinstance(frame, int) else _numbers(*frame.arguments)[0])] = (
+                    array
+                )
                 if (room := room - array.nbytes - 1) < 0:
                     raise ValueError("it repeats its arrays")
     except Exception as error:  # A damaged pickle fails in any way.

@@ -138,7 +138,9 @@ def _fit(clip: Clip, request: Request, place: Place) -> Clip:
     clip = replace(clip.cut(span), image_size=size, frame_rate=rate and rate / span.step)
     if clip.normalised:
         if size is None:
-            raise InputError(f"{clip.origin}: boxes are normalised; give --image-size, as 1920x1080")
+            raise InputError(
+                f"{clip.origin}: boxes are normalised; give --image-size, as 1920x1080"
+            )
         clip.rows[:, column.LEFT : column.SCORE] *= np.tile(size, 2)
     return clip
 
