@@ -2,7 +2,6 @@
 
 import contextlib
 import warnings
-import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -289,9 +288,9 @@ def require_scored(place: Place, rules: str, sequences: tuple[Sequence, ...]) ->
 
 def _read_weights(path: Path) -> dict[str, Array]:
     try:
-        with np.load(path) as arrays:
+        with path.open("rb") as file, np.load(file) as arrays:
             return dict(arrays)
-    except (ValueError, TypeError, EOFError, OSError, zipfile.BadZipFile):
+    except Exception:  # A damaged archive fails in many ways.
         raise InputError(f"{path} is damaged; `motablate prepare aflink` makes it anew") from None
 
 

@@ -62,7 +62,7 @@ def read_table(path: Path) -> Table:
         head = list(itertools.islice(_lines(path, 0), 2))
         named = bool(head) and not any(map(_is_number, _words(head[0][1])))
         if len(head) == named:
-            if named and len(_words(head[0][1])) < 5:
+            if named and not re.match(r"\W*frame\w*\W+\w", head[0][1], re.IGNORECASE):
                 raise InputError(
                     f"{path}:{head[0][0]}: {head[0][1][:40]!r} is not a row of numbers"
                 )
