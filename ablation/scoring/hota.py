@@ -11,9 +11,9 @@ from ablation.scoring.counts import ALPHAS, N
 from ablation.scoring.distractors import forgive
 from ablation.scoring.matching import TIED, Matcher, break_tie, calls_python, dense, match
 from ablation.scoring.truth import EPS, Truth, corners, corners_of
-from ablation.scoring.workspace import FULL, SLOTS, Work, number, pair_key, split_key
+from ablation.scoring.workspace import NO_EDGES, NO_ROOM, SLOTS, Work, number, pair_key, split_key
 from tracker.boxes import Array
-from tracker.jit import entry, kernel
+from tracker.jit import inlined, kernel, unchecked
 from tracker.overlap import iou, touching
 
 TP, ASS_A, ASS_RE, ASS_PR, LOC_A = range(5)
@@ -23,7 +23,7 @@ LOWEST_IOU = np.concatenate(([0.0], ALPHAS - EPS))
 """That passes k thresholds."""
 
 
-@entry
+@unchecked
 def add_up(
     truth: Truth,
     offsets: Array,
@@ -35,11 +35,32 @@ def add_up(
     work: Work,
     matcher: Matcher,
 ) -> int:
-    """Add to `sums` and return the number of track boxes that count; or FULL, or TIED.
+    """Add to `sums` and return how many track boxes count; or NO_ROOM, NO_EDGES or TIED.
 
     A tie can turn on the last bit of an alignment. So it is broken only in an `exact` run, in which
     NumPy adds up each frame's overlaps as it does for TrackEval.
     """
+    n_boxes = _align(truth, offsets, xywh, ids, room, exact, work, matcher)
+    if n_boxes < 0:
+        return n_boxes
+    if not _match_frames(truth, sums, exact, work, matcher):
+        return TIED
+    _sum_over_pairs(truth.lengths, sums, work)
+    return n_boxes
+
+
+@inlined
+def _align(
+    truth: Truth,
+    offsets: Array,
+    xywh: Array,
+    ids: Array,
+    room: int,
+    exact: bool,
+    work: Work,
+    matcher: Matcher,
+) -> int:
+    """The first pass."""
     for k in range(SLOTS * room):
         work.track_slots[k] = work.pair_slots[k] = 0
     work.tracks[0]["key"] = work.pairs[0]["key"] = work.edge_starts[0] = n_boxes = 0
@@ -48,25 +69,25 @@ def add_up(
     for f in range(len(truth.frames)):
         frame, rows = truth.frames[f], slice(offsets[f], offsets[f + 1])
         boxes, forgiven = xywh[rows], work.forgiven[rows]
-        edges = work.edges[work.edge_starts[f] :][: room - 1 - work.pairs[0]["key"]]
         if work.tracks[0]["key"] + len(boxes) + frame["all"] >= room:
-            return FULL
+            return NO_ROOM
+        free_pairs = room - 1 - work.pairs[0]["key"]  # Each edge may bring a new pair.
+        edges = work.edges[work.edge_starts[f] :][:free_pairs]
+        full = NO_ROOM if len(edges) == free_pairs else NO_EDGES
         if frame["distractors"] and not forgive(
             truth, frame, boxes, forgiven, edges, work, matcher
         ):
-            return FULL
+            return full
         n_edges, n_kept = _find_edges(truth, frame, boxes, ids[rows], forgiven, edges, room, work)
-        if n_edges == FULL:
-            return FULL
+        if n_edges > len(edges):
+            return full
         if exact:
-            n_truth = frame["scored"]
-            _sum_by_numpy(edges[:n_edges], n_truth, n_kept, work.truth_sums, work.track_sums)
+            _sum_by_numpy(
+                edges[:n_edges], frame["scored"], n_kept, work.truth_sums, work.track_sums
+            )
         _share_out(edges[:n_edges], work.truth_sums, work.track_sums, work.pairs)
         work.edge_starts[f + 1], work.n_kept[f] = work.edge_starts[f] + n_edges, n_kept
         n_boxes += n_kept
-    if not _match_frames(truth, sums, exact, work, matcher):
-        return TIED
-    _sum_over_pairs(truth.lengths, sums, work)
     return n_boxes
 
 
@@ -81,7 +102,10 @@ def _find_edges(
     room: int,
     work: Work,
 ) -> tuple[int, int]:
-    """Write a frame's edges and each box's sum of IoU. Returns the edges and track boxes kept."""
+    """Write a frame's edges and each box's sum of IoU.
+
+    Returns the number of edges, which exceeds `len(edges)` if they do not fit, and of boxes kept.
+    """
     boxes, index = truth.boxes[frame["first"] :], truth.search_index[frame["indexed"] :]
     track_slots, pair_slots = work.track_slots[: SLOTS * room], work.pair_slots[: SLOTS * room]
     n_truth, found, truth_sums = frame["scored"], work.found, work.truth_sums
@@ -96,7 +120,7 @@ def _find_edges(
         box, total = corners(xywh, row), 0.0
         n_found = touching(index, n_truth, box, found, 0)
         if n_edges + n_found > len(edges):
-            return FULL, 0
+            return n_edges + n_found, n_kept
         for k in range(n_found):
             other, edge = boxes[found[k]], edges[np.uint64(n_edges + k)]
             overlap = iou(corners_of(other), box)
@@ -110,7 +134,7 @@ def _find_edges(
     return n_edges, n_kept
 
 
-@kernel
+@inlined
 def _share_out(edges: Array, truth_sums: Array, track_sums: Array, pairs: Array) -> None:
     """Each edge adds IoU / (its row's sum + its column's sum − IoU) to its pair's total."""
     for e in range(len(edges)):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ablation.scoring import clear, hota
-from ablation.scoring.counts import TOTALS, Counts, N
+from ablation.scoring.counts import HOTA_SIZE, TOTALS, Counts, N
 from ablation.scoring.matching import MAX_BOXES, TIED, Matcher
 from ablation.scoring.rules import ALL, View
 from ablation.scoring.truth import lay_out
-from ablation.scoring.workspace import FULL, Scratch, Work
+from ablation.scoring.workspace import NO_EDGES, NO_ROOM, Scratch, Work
 from tracker.boxes import Array, Boxes
 from tracker.errors import InputError
 
@@ -66,7 +66,7 @@ class _ClassScorer:
     def score(self, tracks: Boxes, full: bool) -> Counts:
         vector, work, matcher = self.add_up(tracks)
         if not full:
-            return Counts(vector[: 2 + 2 * N].copy())
+            return Counts(vector[:HOTA_SIZE].copy())
         totals = clear.totals(self.truth, work, matcher)
         return Counts(np.concatenate([vector, [totals[name] for name in TOTALS], [1]]))
 
@@ -76,15 +76,17 @@ class _ClassScorer:
         if tracks.n_frames != n_frames:
             raise ValueError(f"the tracks span {tracks.n_frames} frames, and the truth {n_frames}")
         while True:
-            room, n_edges, vector = self._room, self._n_edges, np.zeros(2 + 5 * N)
+            room, vector = self._room, np.zeros(2 + 5 * N)
             if room > MAX_BOXES:
                 _check_crowd(tracks)
-            work, matcher = _scratch.of_at_least(room, n_edges, n_frames, len(tracks))
+            work, matcher = _scratch.of_at_least(room, self._n_edges, n_frames, len(tracks))
             sums = vector[2:].reshape(5, N)
             boxes = (tracks.offsets, tracks.xywh, tracks.ids)
             n_kept = hota.add_up(truth, *boxes, sums, room, exact, work, matcher)
-            if n_kept == FULL:
-                self._room, self._n_edges = 2 * room, 2 * n_edges
+            if n_kept == NO_ROOM:
+                self._room = 2 * room
+            elif n_kept == NO_EDGES:
+                self._n_edges = 2 * len(work.edges)
             elif n_kept == TIED:
                 exact = True
             else:

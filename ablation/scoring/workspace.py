@@ -12,8 +12,8 @@ from tracker.boxes import Array
 from tracker.jit import kernel
 from tracker.overlap import new_index
 
-FULL = -2
-"""What a kernel returns when it needs more room."""
+NO_ROOM, NO_EDGES = -2, -3
+"""What a kernel returns when `room`, or the array of edges, is too small."""
 
 SLOTS = 4
 """A hash table's slots for each entry that it has room for."""

@@ -88,7 +88,7 @@ def _add_outer_product(
     band, sides = matrix[at:], right[at:]
     for a in range(BAND):
         factor = scale * vector[a]
-        for d in range(BAND):
+        for d in range(matrix.shape[1] // 2):  # BAND. A constant is unrolled, not vectorised.
             band[a, d] += factor * vector[a + d]
         for c in range(4):
             sides[a, c] += factor * values[c]
