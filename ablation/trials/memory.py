@@ -19,7 +19,7 @@ class Memory:
 
     def __init__(self, folder: Path | None, fresh: bool) -> None:
         self._folder = None if folder is None else Store(folder)
-        self._cache: Store | None = Store(cache_root() / "trials" / f"v{FORMAT}")
+        self._cache: Store | None = Store(cache_root() / "trials" / f"format-{FORMAT}")
         self._fresh = fresh
         self._own: set[str] = set()  # Run by this process, and so valid even when fresh.
         self._unsaved: dict[str, Outcome] = {}

@@ -1,5 +1,6 @@
 """What a trial leaves behind."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,11 @@ class Outcome:
     tracks_hash: str  # Equal for two trials exactly when they give the same tracks.
     seconds: float  # Tracking, post-processing and scoring, on the machine that ran it.
     error: str | None = None
+    hota: float = math.nan  # Of the sequences pooled; the store saves working it out again.
+
+    def __post_init__(self) -> None:
+        if math.isnan(self.hota) and not self.error:
+            object.__setattr__(self, "hota", self.pooled.hota)
 
     @classmethod
     def failure(cls, key: str, error: BaseException) -> "Outcome":
@@ -30,7 +36,3 @@ class Outcome:
     @property
     def pooled(self) -> Counts:
         return Counts(self.vectors.sum(axis=0))
-
-    @property
-    def hota(self) -> float:
-        return float("nan") if self.error else self.pooled.hota

@@ -1,5 +1,6 @@
 """Runs trials: each one once, in parallel, and none that is already stored."""
 
+import gc
 import itertools
 import signal
 import threading
@@ -24,6 +25,7 @@ from tracker.errors import unknown
 
 WINDOW = 4096  # Trials that `stream` holds at once.
 SAMPLES = 4  # Trials of each dataset that `estimate` times.
+OBJECTS_PER_COLLECTION = 100_000  # At Python's 700, collecting doubles the cost of a stored trial.
 OUT_OF_TIME = 75  # EX_TEMPFAIL of sysexits.h: "try again".
 
 
@@ -68,6 +70,8 @@ class Runner:
         with ExitStack() as stack:
             if threading.current_thread() is threading.main_thread():
                 stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _stop))
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(OBJECTS_PER_COLLECTION)
             self._pool = self._open_pool()
             stack.callback(self._pool.close)
             stack.callback(self._memory.save)

@@ -22,13 +22,13 @@ FORMAT = 1
 SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS trials (
-        key TEXT PRIMARY KEY, tracks_hash TEXT, seconds REAL, error TEXT,
+        key TEXT PRIMARY KEY, hota REAL, tracks_hash TEXT, seconds REAL, error TEXT,
         sequences INTEGER, counts BLOB, checksum TEXT
     );
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
-INSERT = "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?)"
+INSERT = "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 KEYS_PER_QUERY = 500
 WAIT_SECONDS = 60  # For another study's commit to a shared cache.
 DISK_FAULTS = {
@@ -138,7 +138,8 @@ def _checksum(fields: Row, counts: bytes) -> str:
 
 
 def _row(outcome: Outcome) -> Row:
-    fields = outcome.key, outcome.tracks_hash, outcome.seconds, outcome.error, len(outcome.vectors)
+    hota, sequences = None if outcome.error else outcome.hota, len(outcome.vectors)
+    fields = outcome.key, hota, outcome.tracks_hash, outcome.seconds, outcome.error, sequences
     counts = outcome.vectors.astype("<f8", copy=False).tobytes()
     return *fields, counts, _checksum(fields, counts)
 
@@ -148,5 +149,6 @@ def _is_intact(row: Row) -> bool:
 
 
 def _outcome(row: Row) -> Outcome:
-    key, tracks_hash, seconds, _, sequences, counts, _ = row
-    return Outcome(key, np.frombuffer(counts, "<f8").reshape(sequences, -1), tracks_hash, seconds)
+    key, hota, tracks_hash, seconds, _, sequences, counts, _ = row
+    vectors = np.ndarray((sequences, len(counts) // 8 // sequences), "<f8", counts)
+    return Outcome(key, vectors, tracks_hash, seconds, hota=hota)

@@ -1,12 +1,12 @@
 """One searched setting: its values, however they are drawn."""
 
-import json
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ablation.trials.journal import distribution
 from tracker.boxes import Array
 
 DIGITS = 4  # Significant digits of a drawn number, so that a person can read the result.
@@ -32,8 +32,7 @@ class Choice:
 
     def distribution(self) -> str:
         """In Optuna's JSON."""
-        attributes = {"choices": self.values}
-        return json.dumps({"name": "CategoricalDistribution", "attributes": attributes})
+        return distribution("Categorical", choices=self.values)
 
 
 @dataclass(frozen=True)
@@ -71,9 +70,8 @@ class Interval:
 
     def distribution(self) -> str:
         """In Optuna's JSON."""
-        name = "IntDistribution" if self.whole else "FloatDistribution"
-        attributes = {"low": self.low, "high": self.high, "log": self.log}
-        return json.dumps({"name": name, "attributes": attributes})
+        kind = "Int" if self.whole else "Float"
+        return distribution(kind, low=self.low, high=self.high, log=self.log)
 
     def _between(self, low: float, high: float, quantiles: Array) -> list[Any]:
         values = low * (high / low) ** quantiles if self.log else low + (high - low) * quantiles

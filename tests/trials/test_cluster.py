@@ -72,7 +72,9 @@ def test_tune_gives_the_same_files_on_a_cluster(motablate, data, cluster, tmp_pa
     cluster.add_worker()
     for out, extra in (("threads", []), ("dask", ["--scheduler", cluster.address])):
         options = "--preset", "bytetrack", "--trials", 24, "--fresh", "folds=2"
-        assert motablate("tune", "--data", data, "--out", tmp_path / out, *options, *extra).code == 0
+        assert (
+            motablate("tune", "--data", data, "--out", tmp_path / out, *options, *extra).code == 0
+        )
     for name in ("trials.csv", "tune.json"):
         assert (tmp_path / "dask" / name).read_text() == (tmp_path / "threads" / name).read_text()
 

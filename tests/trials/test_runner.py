@@ -198,8 +198,8 @@ def test_the_default_workers_are_the_cpus_given(tmp_path, monkeypatch, quota, sl
 
 def test_optuna_reads_the_journal_and_can_add_to_it(tmp_path):
     searches = {
-        "first": [({"limit": 0.5, "state": "xywh"}, 61.5), ({"limit": 0.7}, None)],
-        "second": [({"state": None}, 1.0), ({"state": "xyah"}, 2.0)],
+        "first": [({"limit": 0.5, "state": "xywh"}, 61.5), ({"limit": 0.7, "on": True}, None)],
+        "second": [({"state": None, "hits": 1}, 1.0), ({"state": "xyah", "hits": 3}, 2.0)],
     }
     limit = optuna.distributions.distribution_to_json(optuna.distributions.FloatDistribution(0, 1))
     write_journal(tmp_path / "journal", searches, {"limit": limit})
@@ -207,5 +207,5 @@ def test_optuna_reads_the_journal_and_can_add_to_it(tmp_path):
     for name, trials in searches.items():
         study = optuna.load_study(study_name=name, storage=storage)
         assert [(trial.params, trial.value) for trial in study.trials] == trials
-    assert study.best_params == {"state": "xyah"}
+    assert study.best_params == {"state": "xyah", "hits": 3}
     assert study.ask().number == 2

@@ -23,6 +23,7 @@ def outcomes(numbers):
 def assert_true_copies(found, originals):
     for key, outcome in found.items():
         assert np.array_equal(outcome.vectors, originals[key].vectors)
+        assert outcome.hota == originals[key].hota
         assert outcome.tracks_hash == originals[key].tracks_hash
 
 
