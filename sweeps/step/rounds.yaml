@@ -1,0 +1,5 @@
+title: TrackTrack's association
+variants:
+  rounds:
+    label: Mutual best in rounds
+    set: {main.solver: rounds}
