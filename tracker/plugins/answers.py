@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import threading
+import warnings
 from typing import Any
 
 import numba
@@ -10,6 +11,7 @@ import numpy as np
 
 from tracker import hooks
 from tracker.boxes import Array
+from tracker.errors import InputWarning
 from tracker.hooks import HOOK, QUESTION
 from tracker.plugins.compiled import compiled_answerer
 from tracker.plugins.declare import Plugin
@@ -30,6 +32,13 @@ def address_of(plugin: Plugin) -> int:
 def _answerer(plugin: Plugin) -> Any:
     if plugin.compiled and not numba.config.DISABLE_JIT:
         return compiled_answerer(plugin)
+    if not plugin.compiled:
+        warnings.warn(
+            f"{plugin.function.__code__.co_filename} runs as plain Python, which is much slower "
+            "and keeps to one core; without compiled=False it is compiled",
+            InputWarning,
+            stacklevel=1,
+        )
 
     def answer(address: int) -> None:
         hook = _at(address, 1, HOOK)[0]

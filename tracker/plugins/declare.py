@@ -7,6 +7,7 @@ for one that is not searched. The function reads them from its argument `p`.
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ Declare = Callable[[Function], "Plugin"]
 
 @dataclass(frozen=True, eq=False)
 class Plugin:
-    kind: str  # distance, cost, start_rule or post_processor
+    kind: str  # distance, cost, start_rule, post_processor or command
     function: Function
     parameters: Mapping[str, Parameter]
     compiled: bool = False
@@ -51,6 +52,8 @@ def between(low: float, high: float, default: float | None = None) -> Parameter:
     whole = isinstance(low, int) and isinstance(high, int) and not isinstance(default, float)
     if not low < high:
         raise ValueError(f"between({low}, {high}) is empty; the lower end comes first")
+    if default is not None and not low <= default <= high:
+        raise ValueError(f"the default {default} is not between {low} and {high}")
     kind = int if whole else float
     return _parameter(kind((low + high) / 2 if default is None else default), kind(low), kind(high))
 
@@ -85,12 +88,16 @@ def post_processor(**parameters: Any) -> Declare:
 
 
 def _declare(kind: str, parameters: Mapping[str, Any], **options: Any) -> Declare:
-    declared = {}
-    for name, value in parameters.items():
-        if name == "file" or not isinstance(value, Parameter | int | float):
+    return partial(Plugin, kind, parameters=declared(parameters), **options)
+
+
+def declared(given: Mapping[str, Any]) -> dict[str, Parameter]:
+    for name, value in given.items():
+        if name == "file" or hasattr(np.record, name):  # NumPy would answer for `p.size` itself.
+            raise ValueError(f"a parameter cannot be named {name}; choose another name")
+        if not isinstance(value, Parameter | int | float):
             raise ValueError(f"{name}={value!r} is no parameter; write {name}=between(low, high)")
-        declared[name] = value if isinstance(value, Parameter) else _parameter(value)
-    return lambda function: Plugin(kind, function, declared, **options)
+    return {k: v if isinstance(v, Parameter) else _parameter(v) for k, v in given.items()}
 
 
 def _parameter(default: float, *search: float) -> Parameter:

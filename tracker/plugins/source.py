@@ -10,31 +10,35 @@ from pathlib import Path
 from typing import Any
 
 from tracker.errors import InputError
+from tracker.plugins.command import Command
 from tracker.plugins.declare import Plugin
+from tracker.plugins.stamps import Stamps, named_in, stamps_of
 
 
 class PluginFile(str):
     """A path that carries the file's text, so that a configuration holds all of its plug-in.
 
-    Its repr, which a configuration's key is made from, is a hash of the text alone.
+    Its repr, which a configuration's key is made from, hashes the text and the files it relies on.
     """
 
     text: str
+    stamps: Stamps
 
-    def __new__(cls, path: str, text: str) -> "PluginFile":
+    def __new__(cls, path: str, text: str, stamps: Stamps = ()) -> "PluginFile":
         self = super().__new__(cls, path)
-        self.text = text
+        self.text, self.stamps = text, stamps
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PluginFile, (str(self), self.text)
+        return PluginFile, (str(self), self.text, self.stamps)
 
     def __repr__(self) -> str:
-        return f"<plug-in {hashlib.sha256(self.text.encode()).hexdigest()[:16]}>"
+        content = repr((self.text, self.stamps)).encode()
+        return f"<plug-in {hashlib.sha256(content).hexdigest()[:16]}>"
 
     @property
     def plugin(self) -> Plugin:
-        return _execute(str(self), self.text)
+        return _execute(str(self), self.text, self.stamps)
 
 
 def read_plugin(path: Any) -> PluginFile:
@@ -44,28 +48,35 @@ def read_plugin(path: Any) -> PluginFile:
         raise InputError(f"a plug-in's file is {path!r}; expected the path of a Python file")
     try:
         file = Path(path).expanduser().resolve()
-        return PluginFile(str(file), file.read_text(encoding="utf-8-sig"))
+        text = file.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"plug-in {path}: {error.strerror}") from None
     except UnicodeError:
         raise InputError(f"plug-in {path} is not text in UTF-8; save it as that") from None
+    read = PluginFile(str(file), text, stamps_of(file, named_in(text, file)))
+    if isinstance(read.plugin, Command):
+        return PluginFile(str(file), text, stamps_of(file, read.plugin.sources(file.parent)))
+    return read
 
 
 @functools.lru_cache(maxsize=64)
-def _execute(path: str, text: str) -> Plugin:
+def _execute(path: str, text: str, _: Stamps) -> Plugin:
     linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
     names: dict[str, Any] = {"__name__": __name__, "__file__": path}
     try:
         exec(compile(text, path, "exec"), names)
+    except SyntaxError as error:
+        raise blame(path, error, error.lineno, f"SyntaxError: {error.msg}") from None
     except Exception as error:
         raise blame(path, error) from None
-    found = [value for value in names.values() if isinstance(value, Plugin)]
+    found = {value for value in names.values() if isinstance(value, Plugin)}
     if len(found) != 1:
         raise InputError(
-            f"{path} declares {len(found)} components; expected one function under "
-            "@plugin.cost(), @plugin.distance(), @plugin.start_rule() or @plugin.post_processor()"
+            f"{path} declares {len(found)} components; expected one function under @plugin.cost(), "
+            "@plugin.distance(), @plugin.start_rule() or @plugin.post_processor(), or one "
+            "`name = plugin.command(...)`"
         )
-    return found[0]
+    return found.pop()
 
 
 def blame(path: str, error: BaseException, line: int | None = None, cause: str = "") -> InputError:
