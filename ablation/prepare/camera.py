@@ -7,7 +7,7 @@ import numpy as np
 
 from ablation.prepare.footage import Footage
 from ablation.prepare.libraries import opencv
-from ablation.prepare.streams import batches_ahead, in_threads
+from ablation.prepare.streams import in_threads
 from tracker.boxes import Array
 
 # BoT-SORT's sparse optical flow (Aharon et al. 2022). Its Python code takes 1000 corners and 3
@@ -83,5 +83,4 @@ def estimate_warps(footage: Footage, method: str, start: int, workers: int) -> I
         return np.asarray(np.linalg.inv(shrink) @ np.vstack([warp, [0, 0, 1]]) @ shrink)[:2]
 
     pictures = map(reduced, footage.read(range(start, footage.n_frames)))
-    stream = itertools.chain.from_iterable(batches_ahead(pictures, workers))
-    return in_threads(between, itertools.pairwise(stream), workers)
+    return in_threads(between, itertools.pairwise(pictures), workers)

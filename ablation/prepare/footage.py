@@ -41,6 +41,8 @@ class Footage:
         return hash_files(self.images or [self.source])
 
     def _image(self, frame: int) -> Array:
+        if frame >= self.n_frames:
+            raise InputError(f"{self.source}: frame {frame + 1} is past the last image")
         picture = _decode(self.images[frame])
         _check_size(self.images[frame], _size(picture), self.size, "the first image is")
         return picture
@@ -152,7 +154,9 @@ def _open_video(path: Path) -> Any:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # We name the fault ourselves.
     cv2 = opencv()
     # An absolute path cannot be taken for a URL.
-    return cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # Upright, as labelling tools show it.
+    return capture
 
 
 def _decode(path: Path) -> Array:

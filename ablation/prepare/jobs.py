@@ -217,7 +217,7 @@ def _write_embeddings(
                     file.write(vector.data)
         record.write()
     if blank := len(rows) - len(seen):
-        _warn(f"{name}: {blank} boxes hold no pixel of the image; they get no appearance (zeros)")
+        _warn(f"{name}: boxes with no pixel in the image get no appearance (zeros): {blank}")
     return f"{len(rows):,} embeddings of width {width}"
 
 

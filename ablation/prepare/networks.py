@@ -12,7 +12,7 @@ import numpy as np
 
 from ablation.prepare.footage import hash_files
 from ablation.prepare.libraries import optional
-from ablation.prepare.streams import batches_ahead
+from ablation.prepare.streams import ahead, batched
 from tracker.boxes import Array
 from tracker.errors import InputError
 
@@ -54,8 +54,8 @@ class Network:
 
     def run(self, inputs: Iterable[Array], batch: int) -> Iterator[Array]:
         """A result for each (height, width, 3) input. The next batch is read meanwhile."""
-        for group in batches_ahead(inputs, batch):
-            yield from self(np.stack(group).transpose(0, 3, 1, 2))
+        for stacked in ahead(map(np.stack, batched(inputs, batch))):
+            yield from self(stacked.transpose(0, 3, 1, 2))
 
 
 def standardise(rgb: Array, mean: Any = IMAGENET_MEAN, std: Any = IMAGENET_STD) -> Array:

@@ -22,8 +22,16 @@ def in_threads(function: Callable[[T], R], items: Iterable[T], workers: int) -> 
             yield pending.popleft().result()
 
 
-def batches_ahead(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Batches of `items`; another thread gathers the next one while this one is in use."""
+def ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items; another thread makes the next one while this one is in use."""
+    stream = batched(items, 1)
+    for taken in in_threads(lambda _: next(stream, []), itertools.count(), 1):
+        if not taken:
+            return
+        yield taken[0]
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     stream = iter(items)
-    batches = in_threads(lambda n: list(itertools.islice(stream, n)), itertools.repeat(size), 1)
-    return itertools.takewhile(len, batches)
+    while batch := list(itertools.islice(stream, size)):
+        yield batch

@@ -17,7 +17,7 @@ from ablation.files import atomic, check_folder, claim_folder
 from ablation.prepare.footage import Footage, has_footage, open_footage
 from ablation.prepare.journal import progress
 from ablation.prepare.libraries import opencv
-from ablation.prepare.streams import batches_ahead
+from ablation.prepare.streams import ahead
 from ablation.render.scene import Scene, find_errors
 from tracker.boxes import Array
 from tracker.errors import InputError
@@ -96,7 +96,7 @@ def _pictures(
         backgrounds = (cv2.resize(picture, shape) for picture in originals)
     else:
         backgrounds = (np.full((*shape[::-1], 3), BACKGROUND, np.uint8) for _ in frames)
-    for frame, [picture] in zip(frames, batches_ahead(backgrounds, 1), strict=True):
+    for frame, picture in zip(frames, ahead(backgrounds), strict=True):
         yield scene.draw(picture, frame - sequence.first_frame, scale)
 
 

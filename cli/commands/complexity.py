@@ -60,12 +60,14 @@ def complexity(
 
 def _show(summary: dict[str, Any]) -> None:
     first, vcom = next(iter(summary["sequences"].values())), summary["vcom"]
-    print(
+    title = (
         f"{summary['dataset']}{' (simulated)' * summary['simulated']}, split {summary['split']}, "
         f"{summary['rules']} rules. Higher is harder."
     )
     columns = {key: decimals for key, decimals in COLUMNS.items() if key in first}
-    _table("sequence", [*summary["sequences"].items(), ("mean", summary["combined"])], columns)
+    _table(
+        title, "sequence", [*summary["sequences"].items(), ("mean", summary["combined"])], columns
+    )
     print(f"OCOM: from {first['occlusion_from']}." + " MCOM: gap-safe." * summary["gap_safe"])
     if not vcom:
         print("VCOM and MOTCOM need the frames and --vcom.")
@@ -74,18 +76,15 @@ def _show(summary: dict[str, Any]) -> None:
     else:
         print("VCOM: {model}, approximated with --every {every} --scale {scale}.".format(**vcom))
     if "ranking" in summary:
-        print("\nAgainst HOTA: a measure that ranks perfectly has Spearman -1 and footrule 0.")
-        _table("measure", [(key, row or {}) for key, row in summary["ranking"].items()], RANKING)
+        title = "Against HOTA: a measure that ranks perfectly has Spearman -1 and footrule 0."
+        _table(title, "measure", [(k, row or {}) for k, row in summary["ranking"].items()], RANKING)
 
 
-def _table(subject: str, rows: list[tuple[str, dict[str, Any]]], columns: dict[str, int]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+def _table(title: str, subject: str, rows: list[tuple[str, Any]], columns: dict[str, int]) -> None:
+    from cli.study_tables import print_table
 
-    headers = (Column(key.replace("_", " "), justify="right") for key in columns)
-    table = Table(Column(subject, overflow="fold"), *headers, box=box.SIMPLE_HEAD)
-    for name, row in rows:
-        cells = ("-" if row.get(k) is None else f"{row[k]:.{n}f}" for k, n in columns.items())
-        table.add_row(name, *cells)
-    Console(markup=False, emoji=False).print(table)
+    cells = [
+        [name, *("-" if row.get(k) is None else f"{row[k]:.{n}f}" for k, n in columns.items())]
+        for name, row in rows
+    ]
+    print_table(title, [subject, *(key.replace("_", " ") for key in columns)], cells)

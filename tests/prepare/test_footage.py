@@ -1,3 +1,4 @@
+import struct
 import subprocess
 import sys
 import threading
@@ -8,7 +9,7 @@ import pytest
 
 from ablation.data.layout import Location
 from ablation.prepare.footage import open_footage
-from ablation.prepare.streams import batches_ahead
+from ablation.prepare.streams import ahead, batched
 from tests.prepare.footage import make_sequence, numbered, texture, write_info, write_rows
 from tracker.errors import InputError
 
@@ -35,6 +36,25 @@ def test_each_picture_comes_with_its_own_frame_number(tmp_path, form):
     folder = make_sequence(tmp_path / "données vidéo", numbered(12), **form)
     assert frames_seen(folder, range(12)) == list(range(12))
     assert frames_seen(folder, [3, 4, 11]) == [3, 4, 11]
+
+
+def test_a_phone_video_is_turned_as_players_and_labelling_tools_show_it(tmp_path):
+    bright_top = np.zeros((48, 64, 3), np.uint8)
+    bright_top[:16] = 255
+    folder = make_sequence(tmp_path, [bright_top] * 2, ".mp4", info=False)
+    data = bytearray((folder / "video.mp4").read_bytes())
+    quarter_turn = (0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+    struct.pack_into(">9i", data, data.index(b"tkhd") + 44, *quarter_turn)
+    (folder / "video.mp4").write_bytes(data)
+    [picture] = footage_of(folder).read([1])
+    assert picture.shape == (64, 48, 3)
+    assert picture[:, -12:].min() > 200
+
+
+@pytest.mark.parametrize("video", [None, ".avi"])
+def test_a_frame_past_the_footage_is_named(tmp_path, video):
+    with pytest.raises(InputError, match="frame 4 "):
+        frames_seen(make_sequence(tmp_path, numbered(3), video, info=False), [2, 3])
 
 
 def test_clutter_among_the_images_is_ignored(tmp_path):
@@ -115,7 +135,7 @@ def test_the_next_batch_is_read_during_this_one_and_no_further():
                 second_batch_read.set()
             yield number
 
-    batches = batches_ahead(items(), 4)
+    batches = ahead(batched(items(), 4))
     assert next(batches) == [0, 1, 2, 3]
     assert second_batch_read.wait(30)
     assert len(taken) == 8

@@ -112,7 +112,7 @@ def test_each_stored_row_gets_its_own_crop(tmp_path, embed, suffix, batch):
     boxes = [(3, 0, 0, 32), (1, 64, 0, 32), (2, 500, 0, 32), (1, -20, -20, 40), (1, 9, 9, 0)]
     write_rows(folder / "det/own.txt", [(f, -1, x, y, w, 32, 0.9) for f, x, y, w in boxes])
     done = embed(tiny_models.fastreid(tmp_path / f"reid{suffix}", batch), "--batch", 2)
-    assert "2 boxes hold no pixel" in done.err
+    assert "no appearance (zeros): 2" in done.err
     red, green, blue = (255 * np.eye(3) - 100) / np.linalg.norm([155, 100, 100])
     expected = np.array([blue, green, [0, 0, 0], red, [0, 0, 0]])
     assert np.load(folder / "emb/own.npy") == pytest.approx(expected, abs=1e-3)
