@@ -3,7 +3,6 @@
 Later ones win: the baseline, the dataset's own settings, the preset or file, the overrides.
 """
 
-import itertools
 import re
 import textwrap
 import warnings
@@ -137,8 +136,9 @@ def configure(
 def warn_of_idle(keys: Iterable[str], configs: Iterable[Config]) -> None:
     """Tell the user of overrides that act in none of these trackers."""
     idle = set(keys)
-    for config in itertools.takewhile(lambda _: idle, configs):
-        idle -= config.effective().keys()
+    for config in configs:
+        if not (idle := idle - config.effective().keys()):
+            break
     for key in sorted(idle):
         message = f"{key} cannot act with the other settings; see `motablate components`"
         warnings.warn(message, InputWarning, stacklevel=1)

@@ -18,15 +18,14 @@ from ablation.scoring.rules import View
 from ablation.scoring.scorer import Scorer
 from ablation.trials.jitter import JitteredVideos
 from ablation.trials.outcome import Outcome
+from ablation.trials.outside import online_tracks
 from ablation.trials.trial import Trial
 from tracker.boxes import Array, Boxes, Video
 from tracker.config import Config
-from tracker.engine import track
 from tracker.errors import InputError
 from tracker.postprocess import postprocess
 
 SCORERS = ("compiled", "trackeval")
-NO_POST = Config().parts["post"]
 
 Score = Callable[[Boxes, bool], Counts]
 
@@ -50,11 +49,10 @@ def jobs_of(trials: Mapping[str, Trial]) -> list[Job]:
     """Jobs on the same detections come together, so that a jittered copy is made once."""
     groups: dict[tuple[Dataset, int], dict[str, Job]] = {}
     for key, trial in trials.items():
-        config = trial.config
-        online = config if config.parts["post"] == NO_POST else config.replace({"post": NO_POST})
+        online = trial.config.online()
         jobs = groups.setdefault((trial.dataset, trial.jitter), {})
         job = jobs.setdefault(online.key, Job(trial.dataset, trial.jitter, online, {}))
-        job.trials[key] = Request(config, trial.full, trial.view)
+        job.trials[key] = Request(trial.config, trial.full, trial.view)
     return [job for jobs in groups.values() for job in jobs.values()]
 
 
@@ -106,7 +104,7 @@ class Evaluator:
         self._abandoned = True
 
     def _run_sequence(self, job: Job, sequence: Sequence, tallies: dict[str, _Tally]) -> None:
-        run = _Run(self._videos.get(sequence, job.jitter), job.online)
+        run = _Run(sequence, self._videos.get(sequence, job.jitter), job.online)
         for key, (config, full, view) in job.trials.items():
             if (tally := tallies[key]).error is not None:
                 continue
@@ -136,17 +134,20 @@ class Evaluator:
 class _Run:
     """One video tracked once, and linked once for each way of linking, when first asked for."""
 
-    def __init__(self, video: Video, online: Config) -> None:
-        self._video, self._online = video, online
+    def __init__(self, sequence: Sequence, video: Video, online: Config) -> None:
+        self._sequence, self._video, self._online = sequence, video, online
         self._tracks: dict[str, Boxes] = {}
 
     def finished(self, config: Config) -> Boxes:
         if not self._tracks:
-            self._tracks[self._online.key] = track(self._video, self._online)
+            self._tracks[self._online.key] = online_tracks(
+                self._sequence, self._video, self._online
+            )
         online = self._tracks[self._online.key]
         if config.key == self._online.key:
             return online
-        linking = config.replace({"post.fill": "none", "post.label": NO_POST["label"]})
+        link = {name: v for name, v in config.parts["post"].items() if name.startswith("link")}
+        linking = self._online.replace({"post": link})
         if linking.key not in self._tracks:
             self._tracks[linking.key] = postprocess(online, linking, self._video)
         rest = config.replace({"post.link": "none"})

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ablation.data.sequence import Dataset, Sequence
 from ablation.scoring.rules import ALL, View
+from ablation.trials.outside import online_tracks
 from tracker.boxes import Boxes
 from tracker.config import Config
-from tracker.engine import track
 from tracker.postprocess import postprocess
 
 
@@ -21,4 +21,4 @@ class Trial:
 
 def final_tracks(sequence: Sequence, config: Config) -> Boxes:
     """What the tracker writes: the online tracks, post-processed if it asks for that."""
-    return postprocess(track(sequence.video, config), config, sequence.video)
+    return postprocess(online_tracks(sequence, sequence.video, config), config, sequence.video)

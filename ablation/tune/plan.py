@@ -45,30 +45,22 @@ class Request:
     def read(self, overrides: Iterable[str]) -> "Request":
         if self.sampler not in SAMPLERS:
             raise unknown("sampler", self.sampler, SAMPLERS)
-        spaces: list[str] = []
-        swept: dict[str, Axis] = {}
+        spaces, sweeps = [], {}
         for text in overrides:
             if text.startswith("space="):  # It may hold paths, which Hydra's grammar would not.
-                spaces += [
-                    name.strip() for name in text.removeprefix("space=").strip("[]").split(",")
-                ]
+                spaces += text.removeprefix("space=").strip("[]").split(",")
+            elif not (override := settings.parse_override(text)).is_sweep_override():
+                self._set(override.key_or_group, override.value())
+            elif override.key_or_group in OWN_KEYS:
+                raise InputError(f"{override.key_or_group} takes one value; write a list as [a,b]")
             else:
-                self._read_override(settings.parse_override(text), swept)
-        named = read_space(spaces or ([] if swept else [DEFAULT_SPACE]), self.config_dir)
-        self.axes = {key: axis for key, axis in named.items() if key not in self.fixed} | swept
-        settings.load_config(self.file).replace(self.fixed)
+                sweeps[override.key_or_group] = override
+        base = settings.load_config(self.file).replace(self.fixed)
+        names = [name.strip() for name in spaces] or ([] if sweeps else [DEFAULT_SPACE])
+        named = read_space(names, base, self.config_dir)
+        self.axes = {key: axis for key, axis in named.items() if key not in self.fixed}
+        self.axes |= {key: axis_of_sweep(key, base, sweep) for key, sweep in sweeps.items()}
         return self
-
-    def _read_override(self, override: Any, swept: dict[str, Axis]) -> None:
-        key = override.key_or_group
-        if "." not in key and key not in OWN_KEYS and not isinstance(override.value(), dict):
-            raise unknown("setting", key, [*OWN_KEYS, *PARAMETERS])
-        if not override.is_sweep_override():
-            self._set(key, override.value())
-        elif key in OWN_KEYS:
-            raise InputError(f"{key} takes one value; write a list as [a,b]")
-        else:
-            swept[key] = axis_of_sweep(key, override)
 
     def _set(self, key: str, value: Any) -> None:
         if key in ("folds", "seed") and not (type(value) is int and 0 <= value < 2**32):
@@ -79,8 +71,10 @@ class Request:
             self.groups = [[str(name) for name in _listed(group)] for group in _listed(value)]
         elif key in OWN_KEYS:
             setattr(self, key, value)
-        else:
+        elif "." in key or isinstance(value, dict):
             self.fixed |= settings.dotted({key: value})
+        else:
+            raise unknown("setting", key, [*OWN_KEYS, *PARAMETERS])
 
 
 @dataclass(frozen=True)

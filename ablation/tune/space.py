@@ -87,5 +87,5 @@ class Space:
 
 
 def _is_in(key: str, parts: Mapping[str, Mapping[str, Any]]) -> bool:
-    component, _, name = key.partition(".")
+    component, _, name = key.rpartition(".")
     return name in parts.get(component, ())

@@ -9,16 +9,19 @@ from typing import Any
 from ablation.settings import blamed_on, dotted, find, parse_override, read_yaml
 from ablation.tune.axis import Axis, Choice, Interval
 from ablation.tune.space import Space
-from tracker.components import PARAMETERS
 from tracker.config import Config
 from tracker.errors import InputError, unknown
+from tracker.parameters import Parameter
 
 DECLARED, FIXED = "declared", "fixed"
+PLUGINS = "plugin.*"  # The one pattern that may match nothing.
 LOG_RATIO = 10  # A declared range that spans this factor is searched on a log scale.
 MOST_CHOICES = 10_000
 
 
-def read_space(names: Iterable[str], config_dir: Path | None) -> dict[str, Axis | None]:
+def read_space(
+    names: Iterable[str], base: Config, config_dir: Path | None
+) -> dict[str, Axis | None]:
     """The axes of these spaces, by name or path; later entries win. None means "as declared"."""
     axes: dict[str, Axis | None] = {}
     for name in names:
@@ -27,42 +30,42 @@ def read_space(names: Iterable[str], config_dir: Path | None) -> dict[str, Axis 
         entries = dict(dotted(read_yaml(path)))
         with blamed_on(path):
             for pattern, value in entries.items():
-                if not (keys := fnmatch.filter(PARAMETERS, pattern)):
-                    raise unknown("setting", pattern, PARAMETERS)
+                if not (keys := fnmatch.filter(base, pattern)) and pattern != PLUGINS:
+                    raise unknown("setting", pattern, base)
                 for key in keys:
                     if value == FIXED:
                         axes.pop(key, None)
                     else:
-                        axes[key] = _axis_of_entry(key, value)
+                        axes[key] = _axis_of_entry(key, base, value)
     return axes
 
 
-def axis_of_sweep(key: str, sweep: Any) -> Axis:
+def axis_of_sweep(key: str, base: Config, sweep: Any) -> Axis:
     """One of Hydra's sweeps: `a,b`, `range(…)`, `interval(…)`, `tag(log, interval(…))`."""
-    if key not in PARAMETERS:
-        raise unknown("setting", key, PARAMETERS)
+    if (parameter := base.parameters.get(key)) is None:
+        raise unknown("setting", key, base)
     if sweep.is_discrete_sweep():
         from hydra.core.override_parser.types import QuotedString, Transformer
 
         listed = itertools.islice(sweep.sweep_iterator(Transformer.identity), MOST_CHOICES + 1)
         return _choice(
-            key, [each.text if isinstance(each, QuotedString) else each for each in listed]
+            key,
+            parameter,
+            [each.text if isinstance(each, QuotedString) else each for each in listed],
         )
-    if not sweep.is_interval_sweep() or not PARAMETERS[key].bounds:
-        raise InputError(f"{key} takes {PARAMETERS[key].valid}; list its values as a,b")
-    low, high = (
-        PARAMETERS[key].check(key, end) for end in (sweep.value().start, sweep.value().end)
-    )
+    if not sweep.is_interval_sweep() or not parameter.bounds:
+        raise InputError(f"{key} takes {parameter.valid}; list its values as a,b")
+    low, high = (parameter.check(key, end) for end in (sweep.value().start, sweep.value().end))
     log = "log" in sweep.value().tags
     if low >= high or (log and low <= 0):
         raise InputError(f"{key} runs from {low} to {high}; expected {'0 < ' * log}low < high")
-    return Interval(low, high, PARAMETERS[key].kind is int, log)
+    return Interval(low, high, parameter.kind is int, log)
 
 
 def build_space(base: Config, entries: Mapping[str, Axis | None], provided: set[str]) -> Space:
     """Declared axes shrink to what can run and act. The user's own must do both as they stand."""
     axes: dict[str, Axis] = {}
-    for key in (key for key in PARAMETERS if key in entries):
+    for key in (key for key in base if key in entries):
         if (axis := entries[key] or _declared(key, base, provided)) is not None:
             axes[key] = axis
     space, idle = Space(base, axes), set(axes)
@@ -76,28 +79,28 @@ def build_space(base: Config, entries: Mapping[str, Axis | None], provided: set[
     return Space(base, {key: axis for key, axis in axes.items() if key not in idle})
 
 
-def _axis_of_entry(key: str, value: Any) -> Axis | None:
+def _axis_of_entry(key: str, base: Config, value: Any) -> Axis | None:
     if value == DECLARED:
         return None
     if isinstance(value, str) and (sweep := parse_override(f"{key}={value}")).is_sweep_override():
-        return axis_of_sweep(key, sweep)
-    return _choice(key, value if isinstance(value, list) else [value])
+        return axis_of_sweep(key, base, sweep)
+    return _choice(key, base.parameters[key], value if isinstance(value, list) else [value])
 
 
-def _choice(key: str, values: list[Any]) -> Choice:
+def _choice(key: str, parameter: Parameter, values: list[Any]) -> Choice:
     if not 0 < len(values) <= MOST_CHOICES:
         raise InputError(
             f"{key} needs from 1 to {MOST_CHOICES:,} values; or use interval(low,high)"
         )
-    checked = [PARAMETERS[key].check(key, value) for value in values]
-    if any(isinstance(value, list | dict) for value in checked):
-        raise InputError(f"{key} can be searched over names only; fix a list in a --config file")
+    checked = [parameter.check(key, value) for value in values]
+    if not all(isinstance(value, str | float | int | None) for value in checked):
+        raise InputError(f"{key} can be searched only over names and numbers; give it one value")
     return Choice(tuple(dict.fromkeys(checked)))
 
 
 def _declared(key: str, base: Config, provided: set[str]) -> Axis | None:
     """The declaration's own range. A setting that is null follows another, and stays null."""
-    parameter = PARAMETERS[key]
+    parameter = base.parameters[key]
     if not parameter.search or base[key] is None:
         return None
     if not parameter.bounds:

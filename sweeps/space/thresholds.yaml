@@ -4,3 +4,4 @@ detections.high: declared
 start.score: declared
 lifecycle.lost_frames: declared
 lifecycle.lost_seconds: declared
+plugin.*: declared

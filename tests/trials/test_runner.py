@@ -117,7 +117,9 @@ def test_post_processing_variants_share_the_tracking_and_the_linking(dance, monk
     posts = [{"link": a, "fill": b} for a in ("none", "motion") for b in ("none", "li", "gsi")]
     trials = [Trial(Config({"post": post}), dance) for post in posts]
     alone = [run([trial], fresh=True)[0][0] for trial in trials]
-    tracked, finished = (spy(monkeypatch, evaluator, name) for name in ("track", "postprocess"))
+    tracked, finished = (
+        spy(monkeypatch, evaluator, name) for name in ("online_tracks", "postprocess")
+    )
     assert summary(run(trials, fresh=True)[0]) == summary(alone)
     assert len(tracked) == len(dance.sequences)
     assert sum(config["post.link"] == "motion" for _, config, _ in finished) == len(tracked)

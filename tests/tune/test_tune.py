@@ -118,10 +118,10 @@ def test_one_sequence_has_no_cross_validated_score(tune):
 
 
 def test_a_failed_trial_is_recorded_and_fails_the_command(tune, monkeypatch):
-    def track(video, config, real=evaluator.track):
-        return 1 / 0 if config["main.limit"] == 0.55 else real(video, config)
+    def track(sequence, video, config, real=evaluator.online_tracks):
+        return 1 / 0 if config["main.limit"] == 0.55 else real(sequence, video, config)
 
-    monkeypatch.setattr(evaluator, "track", track)
+    monkeypatch.setattr(evaluator, "online_tracks", track)
     done = tune("--sampler", "grid", "main.limit=0.55,0.3", code=1)
     assert [row["error"] for row in done.rows] == ["ZeroDivisionError: division by zero", ""]
     assert done.result["params"] == {"main.limit": 0.3}
@@ -144,3 +144,22 @@ def test_a_folder_of_other_data_or_in_use_is_refused(tune, data, tmp_path):
     assert tune("--trials", 2, root=data / "sim-street", code=2).result == before
     with lock(tmp_path / "out"):
         assert "in use" in tune("--trials", 3, code=2).err
+
+
+def test_a_plug_in_is_tuned_and_editing_it_invalidates_only_its_own_trials(tune, tmp_path):
+    file = tmp_path / "short.py"
+    file.write_text(
+        "from motablate import plugin\n"
+        "@plugin.post_processor(score=plugin.between(0.2, 0.9))\n"
+        "def sure(tracks, p):\n"
+        "    return tracks.where(tracks.scores > p.score)\n"
+    )
+    options = "--sampler", "random", "--trials", 6, "folds=0"
+    tune(*options, out="plain")
+    first = tune(*options, f"plugin.sure.file='{file}'")
+    assert len({row["plugin.sure.score"] for row in first.rows}) == 6
+    assert load_config(tmp_path / "out" / "best" / "sim-dance.yaml").plugins("post_processor")
+    file.write_text(file.read_text().replace(">", "<"))
+    edited = tune(*options, f"plugin.sure.file='{file}'")
+    assert all(a["HOTA"] != b["HOTA"] for a, b in zip(first.rows, edited.rows, strict=True))
+    assert "Finished: 0 trials run" in tune(*options, out="plain").err
