@@ -14,7 +14,7 @@ from ablation.scoring.truth import EPS, Truth, corners, corners_of
 from ablation.scoring.workspace import NO_EDGES, NO_ROOM, SLOTS, Work, number, pair_key, split_key
 from tracker.boxes import Array
 from tracker.jit import inlined, kernel, unchecked
-from tracker.overlap import iou, touching
+from tracker.overlap import area, intersection, touching
 
 TP, ASS_A, ASS_RE, ASS_PR, LOC_A = range(5)
 """The rows of `sums`, which has a column for each threshold."""
@@ -109,8 +109,8 @@ def _find_edges(
     boxes, index = truth.boxes[frame["first"] :], truth.search_index[frame["indexed"] :]
     track_slots, pair_slots = work.track_slots[: SLOTS * room], work.pair_slots[: SLOTS * room]
     n_truth, found, truth_sums = frame["scored"], work.found, work.truth_sums
-    for k in range(n_truth):
-        truth_sums[k] = 0.0
+    for k in range(n_truth):  # Reading the boxes in order first also spares cache misses below.
+        truth_sums[k], work.truth_areas[k] = 0.0, area(corners_of(boxes[k]))
     n_edges = n_kept = 0
     for row in range(len(ids)):
         if forgiven[row]:
@@ -123,7 +123,8 @@ def _find_edges(
             return n_edges + n_found, n_kept
         for k in range(n_found):
             other, edge = boxes[found[k]], edges[np.uint64(n_edges + k)]
-            overlap = iou(corners_of(other), box)
+            shared = intersection(corners_of(other), box)
+            overlap = shared / max(work.truth_areas[found[k]] + area(box) - shared, EPS)
             edge["iou"], edge["truth"], edge["track"] = overlap, found[k], n_kept
             edge["pair"] = number(pair_slots, work.pairs, pair_key(track, other["id"]))
             truth_sums[found[k]] += overlap

@@ -36,6 +36,7 @@ class Work(NamedTuple):
     pair_slots: Array
     histogram_of: Array  # For each pair, its row of `histograms`; 0 until it is matched.
     histograms: Array  # (room, N + 1): a pair's matches, by how many thresholds they pass
+    truth_areas: Array  # In this frame.
     truth_sums: Array  # Of IoU, in this frame.
     track_sums: Array
     found: Array  # By `touching`.
@@ -56,6 +57,7 @@ def new_work(room: int, n_edges: int, n_frames: int, n_boxes: int) -> Work:
         pair_slots=np.empty(SLOTS * room, np.uint32),
         histogram_of=np.empty(room, np.uint32),
         histograms=np.empty((room, N + 1), np.int32),
+        truth_areas=np.empty(room),
         truth_sums=np.empty(room),
         track_sums=np.empty(room),
         found=np.empty(room, np.uint32),
