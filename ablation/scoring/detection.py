@@ -6,7 +6,7 @@ The dataset must be loaded with its detections. Only scored truth counts; nothin
 import contextlib
 import io
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -21,21 +21,19 @@ Scores = dict[str, float | None]
 """`boxes` of truth; `mAP`, `AP50`, `AP75` and `mAR` from 0 to 1, or None without truth."""
 
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}
-LEAST_VISIBILITY = {"none": 0.9, "partial": 0.3, "heavy": 0.0}
-"""Of each level of occlusion."""
+OCCLUSION = ("none", "partial", "heavy")
+LEAST_VISIBILITY = (0.9, 0.3)
+"""Of the first two levels, where the truth has no levels of its own."""
 MAX_DETECTIONS = 100
 """COCO scores only so many of a class in a frame, which caps recall in a dense crowd."""
 BACKGROUND = "(none)"
 
 
-def detection_scores(
-    dataset: Dataset,
-    levels: Mapping[str, float] = LEAST_VISIBILITY,
-    max_detections: int = MAX_DETECTIONS,
-) -> dict[str, Any]:
+def detection_scores(dataset: Dataset, max_detections: int = MAX_DETECTIONS) -> dict[str, Any]:
     """`overall` Scores, and Scores by name under `classes`, `sizes` and `occlusion`.
 
     For a size or a level, the other truth is ignored, not deleted: a detection on it is no error.
+    `occlusion` is empty where all the truth is of one level, as where nobody labelled it.
     """
     classes = scored_classes(dataset)
     ranges = {"all": (0, np.inf), **SIZES}
@@ -46,11 +44,10 @@ def detection_scores(
         "sizes": {name: _scores(by_size, k + 1) for k, name in enumerate(SIZES)},
         "occlusion": {},
     }
-    if _has_visibility(dataset):
-        for name, least in levels.items():
-            below = min((other for other in levels.values() if other > least), default=np.inf)
-            level = _evaluate(dataset, classes, [ranges["all"]], max_detections, (least, below))
-            found["occlusion"][name] = _scores(level, 0)
+    if len(np.unique(np.concatenate([_occlusion(each) for each, _, _ in _truths(dataset)]))) > 1:
+        for level, name in enumerate(OCCLUSION):
+            evaluation = _evaluate(dataset, classes, [ranges["all"]], max_detections, level)
+            found["occlusion"][name] = _scores(evaluation, 0)
     return found
 
 
@@ -81,11 +78,14 @@ def _truths(dataset: Dataset) -> Iterator[tuple[Sequence, Boxes, Array]]:
             yield each, each.truth, scored_rows(each.truth, dataset.rules)
 
 
-def _has_visibility(dataset: Dataset) -> bool:
-    """Column 9 also holds -1, a world coordinate, or 1 throughout where nobody labelled it."""
-    columns = [each.visibility for each, _, _ in _truths(dataset)]
-    values = np.concatenate([[-1] if column is None else column for column in columns])
-    return bool(0 <= values.min() < values.max() <= 1)
+def _occlusion(sequence: Sequence) -> Array:
+    """Each truth row's level, or -1. Column 9 may also hold -1, or a world coordinate."""
+    visibility = sequence.visibility
+    if sequence.occlusion is not None:
+        return sequence.occlusion
+    if visibility is None or not ((visibility >= 0) & (visibility <= 1)).all():
+        return np.full(len(sequence.truth or ()), -1)
+    return np.digitize(visibility, LEAST_VISIBILITY)
 
 
 def _evaluate(
@@ -93,17 +93,15 @@ def _evaluate(
     classes: View,
     sizes: list[tuple[float, float]],
     max_detections: int,
-    visible: tuple[float, float] | None = None,
+    level: int | None = None,
 ) -> Any:
-    """A finished COCOeval, for which truth counts only if its visibility is in [least, below)."""
+    """A finished COCOeval. With a level of occlusion, only truth of that level counts."""
     from pycocotools.cocoeval import COCOeval
 
     truths, detections, n_images = [], [], 0
     for sequence, truth, scored in _truths(dataset):
-        counted = np.ones(len(truth), bool)
-        if visible and sequence.visibility is not None:
-            counted = (visible[0] <= sequence.visibility) & (sequence.visibility < visible[1])
-        truths += _annotations(truth.where(scored), n_images, counted[scored])
+        counted = level is None or _occlusion(sequence)[scored] == level
+        truths += _annotations(truth.where(scored), n_images, counted)
         detections += _annotations(sequence.video.detections, n_images)
         n_images += truth.n_frames
     with contextlib.redirect_stdout(io.StringIO()):

@@ -71,3 +71,9 @@ def test_known_values_on_mot17(shared_data):
     values = [(parts[name]["mAP"], parts[name]["mAR"]) for name in expected]
     assert np.array(values) == pytest.approx(np.array([*expected.values()]), abs=1e-6)
     assert [parts[name]["boxes"] for name in ("small", "none", "heavy")] == [0, 2125, 1703]
+
+
+def test_labelled_occlusion_wins_over_visibility():
+    levels = {"occlusion": np.array([0, 2, -1]), "visibility": np.array([0.5, 0.5, 1])}
+    found = detection_scores(replace(PETS, sequences=(replace(PETS.sequences[0], **levels),)))
+    assert [each["mAR"] for each in found["occlusion"].values()] == [1, None, 0]

@@ -6,22 +6,21 @@ import numpy as np
 
 from tracker.boxes import Boxes, Video
 from tracker.config import Config
+from tracker.plugins.offline import run_post_processors
 from tracker.postprocess.fill import fill
 from tracker.postprocess.link import link
 
 
 def postprocess(tracks: Boxes, config: Config, video: Video) -> Boxes:
-    """Apply the `post.*` settings. Where they ask for nothing, `tracks` itself is returned."""
+    """Apply the `post.*` settings, then any plug-ins. With neither, `tracks` itself is returned."""
     post = config.parts["post"]
-    if not len(tracks):
-        return tracks
-    if post["link"] != "none":
+    if len(tracks) and post["link"] != "none":
         tracks = link(tracks, config, video)
-    if post["label"] == "majority":
+    if len(tracks) and post["label"] == "majority":
         tracks = majority_labels(tracks)
-    if post["fill"] != "none":
+    if len(tracks) and post["fill"] != "none":
         tracks = fill(tracks, post["fill"], post["fill_gap_frames"], post["gsi_tau"])
-    return tracks
+    return run_post_processors(tracks, config)
 
 
 def majority_labels(tracks: Boxes) -> Boxes:
