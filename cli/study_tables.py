@@ -17,7 +17,7 @@ STYLES = {"helps": "green", "hurts": "red", "mixed": "yellow", "failed": "red"}
 MARKS = {"helps": "↑", "hurts": "↓", "mixed": "~"}
 LEGEND = (
     "Cells: HOTA, gain ± noise. ↑ helps and ↓ hurts on that dataset, ~ depends on the sequence.\n"
-    "• incumbent, ► taken, * optimum on the edge of its grid."
+    "Verdicts go by jittered reruns. • incumbent, ► taken, * optimum on the grid's edge."
 )
 
 

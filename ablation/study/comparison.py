@@ -27,25 +27,20 @@ def weigh(tuned: Tuned, reference: Tuned, comparisons: int = 1) -> Evidence:
     """`comparisons` counts the pairs of row and dataset that get a verdict at the same time."""
     gain = tuned.outcome.hota - reference.outcome.hota
     found = evidence.no_evidence(gain)
-    runs = tuned.outcome.vectors[None], reference.outcome.vectors[None]
-    if len(tuned.reruns):
-        runs = tuned.reruns, reference.reruns
-        gains = evidence.rerun_gains(*runs)
-        found["rerun_gain"], found["noise"] = float(gains.mean()), float(gains.std(ddof=1))
     if worth(tuned) >= evidence.ENOUGH_FOR_INTERVAL:
-        low, high = evidence.jackknife_interval(*runs, worth(tuned))
-        found["interval"] = [min(low, gain), max(high, gain)]
+        vectors = tuned.outcome.vectors, reference.outcome.vectors
+        found["interval"] = evidence.jackknife_interval(*vectors, worth(tuned))
     if tuned.held_out is None or reference.held_out is None:
         found["held_out_gain"] = gain  # Tuned on other sequences altogether.
     elif worth(tuned) >= evidence.ENOUGH_FOR_HELD_OUT:
-        found["held_out_gain"] = float(evidence.rerun_gains(tuned.held_out, reference.held_out))
-    found["verdict"] = (
-        "inert"
-        if same_tracks(tuned, reference)
-        else evidence.dataset_verdict(
-            found, evidence.sequence_gains(*runs), len(tuned.reruns), comparisons
-        )
-    )
+        found["held_out_gain"] = float(evidence.paired_gains(tuned.held_out, reference.held_out))
+    if reruns := len(tuned.reruns):
+        gains = evidence.paired_gains(tuned.reruns, reference.reruns)
+        found["rerun_gain"], found["noise"] = float(gains.mean()), float(gains.std(ddof=1))
+        by_sequence = evidence.sequence_gains(tuned.reruns, reference.reruns)
+        found["verdict"] = evidence.dataset_verdict(found, by_sequence, reruns, comparisons)
+    if same_tracks(tuned, reference):
+        found["verdict"] = "inert"
     return found
 
 

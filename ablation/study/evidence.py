@@ -49,15 +49,15 @@ def held_out_points(grid: Array, elsewhere: Array | float = 0.0) -> Array:
     return np.asarray((hota_without_each(grid).T + elsewhere).argmax(axis=1))
 
 
-def rerun_gains(runs: Array, reference: Array) -> Array:
-    """The paired gain in each of (runs, sequences, n)."""
+def paired_gains(runs: Array, reference: Array) -> Array:
+    """The gain in pooled HOTA, for each run of (..., sequences, n)."""
     return np.asarray(pooled_hota(runs) - pooled_hota(reference))
 
 
-def jackknife_interval(runs: Array, reference: Array, effective: float) -> list[float]:
-    """Of the mean gain over (runs, sequences, n), leaving out the same sequence on both sides."""
-    centre = float(rerun_gains(runs, reference).mean())
-    without = (hota_without_each(runs) - hota_without_each(reference)).mean(axis=0)
+def jackknife_interval(run: Array, reference: Array, effective: float) -> list[float]:
+    """Of the gain between two (sequences, n), leaving out the same sequence on both sides."""
+    centre = float(paired_gains(run, reference))
+    without = hota_without_each(run) - hota_without_each(reference)
     error = float(np.sqrt((len(without) - 1) * without.var()))
     reach = student(LEVEL / 2, effective - 1) * error
     return [centre - reach, centre + reach]
@@ -115,7 +115,7 @@ def overall_verdict(results: Collection[Evidence]) -> Verdict | None:
         return "inert" if verdicts == {"inert"} else "within noise"
     gains = [(each["rerun_gain"] or 0.0, each["verdict"]) for each in results]
     clear = [gain for gain, verdict in gains if verdict not in ("inert", "within noise")]
-    clear.append(fmean(gain for gain, _ in gains))
+    clear += fmean(gain for gain, _ in gains), fmean(each["gain"] or 0.0 for each in results)
     if "helps" in verdicts and min(clear) > 0:
         return "helps"
     return "hurts" if "hurts" in verdicts and max(clear) < 0 else "mixed"

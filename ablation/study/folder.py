@@ -17,6 +17,7 @@ from ablation.files import atomic, check_folder, text_cell, write_file, write_js
 from ablation.scoring.oracle import Disagreement, check_written
 from ablation.scoring.rules import View
 from ablation.settings import config_text
+from ablation.study.characteristics import characteristics
 from ablation.study.comparison import worth
 from ablation.study.evidence import ENOUGH_FOR_HELD_OUT, ENOUGH_FOR_INTERVAL
 from ablation.study.plan import Plan
@@ -180,7 +181,7 @@ def dataset_info(dataset: Dataset, tuned: Tuned) -> DatasetInfo:
         split=dataset.split,
         det=dataset.det,
         seen_in_training=dict(dataset.seen_in_training),
-        statistics={},
+        statistics=characteristics(dataset),
         effective_sequences=sequences,
         notes=[note] if lacking else [],
         sequences={

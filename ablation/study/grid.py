@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 
 from ablation.data.sequence import Dataset
+from tracker.boxes import Array
 from tracker.config import Config
 
 SCAN_POINTS = 11
+PLATEAU_HOTA = 0.25  # About the noise of a score on the benchmarks.
 
 Axes = dict[str, list[Any]]
 Point = dict[str, Any]
@@ -46,9 +48,15 @@ class Axis:
         return self.scan()[max(index - 1, 0) : index + 2]
 
     def window(self, centre: float) -> list[float]:
-        first = _nearest(self.ladder, centre) - self.points // 2
+        position = np.interp(centre, self.ladder, range(len(self.ladder)))
+        first = math.floor(position + 1 - self.points / 2)
         first = max(min(first, len(self.ladder) - self.points), 0)
         return list(self.ladder[first : first + self.points])
+
+    def placed(self, centre: float, before: list[float]) -> list[float]:
+        """The window in use stays while the centre is well inside it, so that rows compare."""
+        inside = len(before) > 2 and before[1] < centre < before[-2]
+        return before if inside else self.window(centre)
 
     def suited_to(self, datasets: Iterable[Dataset]) -> "Axis":
         """Swap a ladder of scores for quantiles where too few rungs lie among the real scores."""
@@ -66,6 +74,11 @@ class Axis:
         # Rounded down, since a threshold lets only higher scores pass.
         rungs = sorted({math.ceil(value * 1e4 - 1) / 1e4 for value in quantiles})
         return replace(self, ladder=tuple(max(rung, 0.0) for rung in rungs))
+
+
+def plateau_middle(values: Sequence[float], scores: Array) -> float:
+    """The mean of the values that score about as well as the best, which alone is mostly luck."""
+    return float(np.average(values, weights=np.exp((scores - scores.max()) / PLATEAU_HOTA)))
 
 
 def points_of(axes: Mapping[str, Sequence[Any]]) -> list[Point]:

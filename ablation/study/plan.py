@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ablation.data.sequence import Dataset
+from ablation.prepare.aflink import with_simulated_model
 from ablation.scoring.rules import View, view_of
 from ablation.study.checks import other_orders
 from ablation.study.protocol import Protocol, load_protocol
@@ -108,6 +109,9 @@ def make_plan(source: Source, overrides: Sequence[str], config_dir: Path | None 
         raise InputError("rule=significant needs reruns; leave out reruns=0, or pass rule=survey")
     datasets = source.load("val", settings.seed)
     training = source.load("train", settings.seed) if settings.tune_on == "train" else None
+    if source.root is None and protocol.may_link:
+        datasets = with_simulated_model(datasets, settings.seed)
+        training = training and with_simulated_model(training, settings.seed)
     first = {name: protocol.first_tracker(dataset) for name, dataset in datasets.items()}
     views = {name: view_of(dataset, settings.view) for name, dataset in datasets.items()}
     for dataset in (training or {}).values():

@@ -14,6 +14,7 @@ from ablation.settings import (
     dataset_overrides,
     find,
     parse_overrides,
+    read_settings,
     read_yaml,
     require_inputs,
 )
@@ -69,6 +70,17 @@ class Protocol:
     @property
     def points(self) -> int:
         return math.prod(min(axis.points, len(axis.ladder)) for axis in self.axes.values())
+
+    @property
+    def may_link(self) -> bool:
+        """Whether some tracker of the study can need AFLink's model."""
+        start = self.settings.start
+        changes = [variant.overrides for step in self.steps for variant in step.variants]
+        changes += [
+            self.overrides,
+            read_settings(_start_file(start, self.config_dir)) if start else {},
+        ]
+        return any("aflink" in Config(each).needs() for each in changes)
 
     def first_tracker(self, dataset: Dataset) -> Config:
         if self.settings.start is None:

@@ -13,7 +13,7 @@ import numpy as np
 from ablation.data.sequence import Dataset
 from ablation.scoring.rules import View
 from ablation.study.evidence import held_out_points
-from ablation.study.grid import Axes, Axis, Point, points_of
+from ablation.study.grid import Axes, Axis, Point, plateau_middle, points_of
 from ablation.trials.outcome import Outcome
 from ablation.trials.trial import Trial
 from tracker.boxes import Array
@@ -150,17 +150,11 @@ class Tuning:
 
     def rounds(self) -> Rounds:
         moved = yield from self._moved_axes()
-        settled = yield from self._settle(moved)
-        own = {key: settled[key] for key in self.entry.own}
-        axes = {
-            key: self.near.axes[key]
-            if self.near and key not in moved
-            else axis.window(settled.get(key, axis.ladder[0]))
-            for key, axis in self.axes.items()
-        }
+        own, centres = yield from self._settle(moved)
+        axes = {key: self._window(key, centres.get(key)) for key in self.axes}
         points = [own | point for point in points_of(axes)]
         grids = yield from self._ask([("grid", 0, point) for point in points])
-        best = _best(grids)
+        best = int(_total(grids).argmax())
         seeds = range(FIRST_RERUN_JITTER, FIRST_RERUN_JITTER + self.search.reruns)
         last = yield from self._ask(
             [("report", 0, points[best]), *(("rerun", seed, points[best]) for seed in seeds)]
@@ -195,14 +189,26 @@ class Tuning:
         return [] if same else moved
 
     def _settle(self, moved: list[str]) -> Rounds:
-        """Scan each moved axis, then the own parameters, all on one jittered copy."""
-        settled: Point = {}
-        for key in moved:
-            settled = yield from self._best_of(settled, {key: self.axes[key].scan()})
-        if self.entry.own:  # These can shift the scale too, as a weight between two costs does.
-            nearby = {key: self.axes[key].around(settled[key]) for key in moved[:1]}
-            settled = yield from self._best_of(settled, self._own_axes() | nearby)
-        return settled
+        """The own parameters, and each moved axis's centre, all from one jittered copy."""
+        best: Point = {}
+        centres: dict[str, float] = {}
+        scans = [{key: self.axes[key].scan()} for key in moved]
+        for scan in [*scans, *filter(None, [self._own_axes()])]:
+            if scan.keys() - moved:  # Own parameters can shift the scale too, as a weight does.
+                scan |= {key: self.axes[key].around(best[key]) for key in moved[:1]}
+            points = [best | point for point in points_of(scan)]
+            scores = _total(
+                (yield from self._ask([("settle", SETTLING_JITTER, p) for p in points]))
+            )
+            equals = np.flatnonzero(scores == scores.max())
+            best = points[equals[len(equals) // 2]]
+            for key in scan.keys() & moved:
+                centres[key] = plateau_middle([point[key] for point in points], scores)
+        return {key: best[key] for key in self.entry.own}, centres
+
+    def _window(self, key: str, centre: float | None) -> list[float]:
+        axis, before = self.axes[key], self.near.axes[key] if self.near else []
+        return (before or list(axis.ladder)) if centre is None else axis.placed(centre, before)
 
     def _own_axes(self) -> Axes:
         config = self.entry.configs[self.group[0]]
@@ -210,11 +216,6 @@ class Tuning:
             key: self.axes[values].window(config[values]) if isinstance(values, str) else [*values]
             for key, values in self.entry.own.items()
         }
-
-    def _best_of(self, fixed: Point, axes: Mapping[str, Sequence[Any]]) -> Rounds:
-        points = [fixed | point for point in points_of(axes)]
-        outcomes = yield from self._ask([("settle", SETTLING_JITTER, point) for point in points])
-        return points[_best(outcomes, of_equals="middle")]
 
     def _ask(self, wanted: list[tuple[str, int, Point]]) -> Rounds:
         """Run each (purpose, jitter, point) on the group; returns the outcomes by dataset."""
@@ -243,10 +244,9 @@ def _surface(outcomes: list[Outcome]) -> Array:
     return np.array([outcome.hota for outcome in outcomes])
 
 
-def _best(outcomes: Mapping[str, list[Outcome]], of_equals: str = "first") -> int:
-    total = np.sum([_surface(each) for each in outcomes.values()], axis=0)
-    equals = np.flatnonzero(total == total.max())
-    return int(equals[len(equals) // 2 if of_equals == "middle" else 0])
+def _total(outcomes: Mapping[str, list[Outcome]]) -> Array:
+    """Each point's HOTA, summed over the datasets."""
+    return np.asarray(np.sum([_surface(each) for each in outcomes.values()], axis=0))
 
 
 def _held_out(grids: Mapping[str, list[Outcome]], name: str) -> Array:

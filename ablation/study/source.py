@@ -68,9 +68,9 @@ class Source:
         """The command that makes a missing input."""
         if self.root is None:
             return "pip install 'motablate[torch]'"
-        words = ["--data", str(self.root), "--dataset", dataset.name]
-        if need == "aflink":
-            words += ["--split", dataset.split]
+        # One link model serves all datasets.
+        scope = ("--split", dataset.split) if need == "aflink" else ("--dataset", dataset.name)
+        words = ["--data", str(self.root), *scope]
         if need == "embeddings":
             words += ["--det", str(dataset.det)]
         return f"motablate prepare {PREPARE.get(need, f'cmc --method {need}')} {shlex.join(words)}"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from ablation.report.build import build_report
 from ablation.study import checks, folder
 from ablation.study.comparison import results_of
 from ablation.study.evidence import overall_verdict
@@ -46,6 +47,7 @@ class Study:
             raise
         self.record["state"] = "finished"
         self._save(trials=True)
+        build_report(self.out)
         return self.record
 
     def _baseline(self) -> Arm:

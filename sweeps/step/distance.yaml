@@ -3,7 +3,12 @@ table: 8
 paper: [iou]
 variants:
   iou: {label: IoU, set: {main.distance: iou}}
-  mahalanobis: {label: Mahalanobis, set: {main.distance: mahalanobis}}
+  mahalanobis:
+    label: Mahalanobis
+    set: {main.distance: mahalanobis}
+    note: >-
+      Mahalanobis needs a filter whose noise grows with the box. Under xysr, whose variances are a
+      few pixels, it matches almost nothing.
   giou: {label: GIoU, set: {main.distance: giou}}
   diou: {label: DIoU, set: {main.distance: diou}}
   ciou: {label: CIoU, set: {main.distance: ciou}}

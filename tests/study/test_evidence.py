@@ -21,7 +21,7 @@ from tracker.config import Config
 
 def test_on_equal_sequences_the_interval_is_the_paired_t_interval():
     gains = np.array([0.03, -0.01, 0.05, 0.02, 0.04])  # Small, so that pooling is nearly a mean.
-    runs, reference = (vectors_of([100] * 5, 60 + each)[None] for each in (gains, 0 * gains))
+    runs, reference = (vectors_of([100] * 5, 60 + each) for each in (gains, 0 * gains))
     expected = stats.ttest_1samp(gains, 0).confidence_interval()
     assert evidence.jackknife_interval(runs, reference, 5) == pytest.approx(expected, abs=1e-4)
 
@@ -91,8 +91,16 @@ def test_too_few_sequences_by_weight_give_null(boxes, has_interval, has_held_out
     ],
 )
 def test_the_verdict_over_datasets(datasets, expected):
-    results = [{"verdict": verdict, "rerun_gain": gain} for verdict, gain in datasets]
+    results = [{"verdict": v, "rerun_gain": gain, "gain": gain} for v, gain in datasets]
     assert evidence.overall_verdict(results) == expected
+
+
+def test_a_row_whose_printed_gains_average_below_zero_is_not_said_to_help():
+    results = [
+        {"verdict": "helps", "rerun_gain": 1.0, "gain": 0.65},
+        {"verdict": "within noise", "rerun_gain": -0.3, "gain": -0.85},
+    ]
+    assert evidence.overall_verdict(results) == "mixed"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from ablation.data.simulate import simulate_dataset
 from ablation.scoring.counts import Counts
 from ablation.study import folder as study_folder
-from ablation.study import source
+from ablation.study import plan, source
 from ablation.trials.folder import lock
 from cli.main import main
 
@@ -24,6 +24,7 @@ def tiny(name, seed, part):
 def little_data():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(source, "simulate_dataset", tiny)
+        patch.setattr(plan, "with_simulated_model", lambda datasets, seed: datasets)  # No torch.
         yield
 
 
@@ -184,7 +185,7 @@ def test_a_stopped_study_goes_on(run, motablate, tmp_path):
 
 def test_a_dry_run_writes_nothing(run, tmp_path):
     done = run("steps=[kalman_state]", "--dry-run")
-    assert ["3", "kalman_state", "3", "of", "3", "14"] in [
+    assert ["3", "kalman_state", "3", "of", "3", "38"] in [
         line.split()[:6] for line in done.out.splitlines()
     ]
     assert not (tmp_path / "out").exists()

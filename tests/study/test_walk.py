@@ -54,7 +54,7 @@ def test_every_point_is_run_once_and_own_parameters_only_on_the_jittered_copy():
 def test_the_window_follows_the_scale_of_the_cost():
     best = {"iou": 0.8, "giou": 0.4}
     world = Scripted(
-        0, BOXES, lambda t: -abs(t.config["main.limit"] - best[t.config["main.distance"]])
+        0, BOXES, lambda t: -20 * abs(t.config["main.limit"] - best[t.config["main.distance"]])
     )
     step = Step("s", "", (Variant("giou", "", {"main.distance": "giou"}),))
     record = walk_in(search_in(world, axes=LADDER)).take(step).record
