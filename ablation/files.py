@@ -10,6 +10,9 @@ from typing import Any
 from tracker.errors import InputError
 
 MARKER = ".motablate"
+PARTIAL = (
+    ".partial-"  # Begins the name of a file that is being written, or whose writer was killed.
+)
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # What file managers leave in any folder.
 
 
@@ -42,7 +45,7 @@ def read_json(path: Path) -> Any:
 def atomic(path: Path) -> Iterator[Path]:
     """A temporary path beside `path`, with its suffix, that replaces it if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    temporary = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield temporary
         temporary.replace(path)
@@ -69,7 +72,8 @@ def check_folder(folder: Path, purpose: str) -> None:
     marker = folder / MARKER
     if marker.is_file() and read_text(marker).strip() == purpose:
         return
-    if others := sorted({each.name for each in folder.iterdir()} - CLUTTER - {MARKER}):
+    names = {each.name for each in folder.iterdir() if not each.name.startswith(PARTIAL)}
+    if others := sorted(names - CLUTTER - {MARKER}):
         raise InputError(
             f"{folder} already holds other files ({others[0]}); name a new or empty folder"
         )

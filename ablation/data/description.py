@@ -85,7 +85,7 @@ def describe(place: Place, rules: str | None = None) -> Description:
     rate = None if rate is None else as_number(rate, f"{path}: frame_rate")
     if rate is not None and rate <= 0:
         raise InputError(f"{path}: frame_rate is {rate:g}; expected a positive number")
-    simulated = str(document.get("simulated", "false")).lower()
+    simulated = str(document.get("simulated") or "false").lower()
     if simulated not in ("true", "false"):
         raise InputError(f"{path}: simulated: expected true or false")
     rescale = as_mapping(document.get("rescale"), f"{path}: rescale")

@@ -7,13 +7,13 @@ from typing import Any
 
 import yaml
 
-from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
+from ablation.data.limits import MAX_ID, MAX_SETTINGS_BYTES, within_size
 from ablation.files import read_text
 from tracker.errors import InputError, unknown
 
 
-class _Loader(yaml.BaseLoader):
-    """PyYAML would silently keep the last of two equal keys."""
+class UniqueKeys(yaml.constructor.BaseConstructor):
+    """A loader's first base class. PyYAML would silently keep the last of two equal keys."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -24,15 +24,22 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
+class _TextLoader(UniqueKeys, yaml.BaseLoader):
+    pass
+
+
 def read_document(path: Path, keys: Collection[str] | None = None) -> dict[str, Any]:
+    return as_mapping(load_yaml(path, _TextLoader), str(path), keys)
+
+
+def load_yaml(path: Path, loader: Any) -> object:
     try:
-        document = yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), _Loader)
+        return yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), loader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
-    return as_mapping(document, str(path), keys)
 
 
 def as_mapping(value: object, where: str, keys: Collection[str] | None = None) -> dict[str, Any]:
@@ -67,9 +74,9 @@ def as_number(value: object, where: str) -> float:
         number = float(value) if isinstance(value, str | int | float) else math.nan
     except (ValueError, OverflowError):
         number = math.nan
-    if not math.isfinite(number):
+    if not abs(number) <= MAX_ID:
         found = f" is {value[:40]!r};" if isinstance(value, str) else ":"
-        raise InputError(f"{where}{found} expected a number")
+        raise InputError(f"{where}{found} expected a number below 2^53")
     return number
 
 

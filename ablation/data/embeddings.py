@@ -20,23 +20,33 @@ def open_matrix(path: Path) -> Array:
         raise
     except Exception as error:  # A damaged header is parsed as Python, and fails in many ways.
         raise InputError(f"{path}: not a whole .npy array of numbers ({error})") from None
-    if matrix.ndim != 2 or matrix.dtype.kind not in "fiub" or not matrix.shape[1]:
-        raise InputError(
-            f"{path}: an array of shape {matrix.shape} and type {matrix.dtype}; expected numbers "
-            "in one row for each detection"
-        )
+    _require_matrix(str(path), matrix)
     return matrix
 
 
+def _require_matrix(name: str, matrix: Array) -> None:
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiub" or not matrix.shape[1]:
+        raise InputError(
+            f"{name}: an array of shape {matrix.shape} and type {matrix.dtype}; expected numbers "
+            "in one row for each detection"
+        )
+
+
 def read_embeddings(path: Path, det_file: Path, det_rows: int, index: Array) -> Array:
+    return unit_rows(str(path), open_matrix(path), det_rows, index, str(det_file))
+
+
+def unit_rows(
+    name: str, stored: Array, det_rows: int, index: Array, det_name: str = "detections"
+) -> Array:
     """The stored rows `index`, as float32 of unit length, or zero where the stored row is zero.
 
     Rows that are stored just so stay mapped from the file, and cost no memory of our own.
     """
-    stored = open_matrix(path)
+    _require_matrix(name, stored)
     if len(stored) != det_rows:
         raise InputError(
-            f"{path} has {len(stored):,} rows, but {det_file} has {det_rows:,}; expected one "
+            f"{name} has {len(stored):,} rows, but {det_name} has {det_rows:,}; expected one "
             "embedding for each detection, in the same order"
         )
     step = max(1, VALUES_AT_ONCE // stored.shape[1])
@@ -47,7 +57,7 @@ def read_embeddings(path: Path, det_file: Path, det_rows: int, index: Array) -> 
             norms[block] = np.linalg.norm(stored[index[block]].astype(np.float64), axis=1)
     if not np.isfinite(norms).all():
         row = index[np.isfinite(norms).argmin()] + 1
-        raise InputError(f"{path}: row {row} is not finite; use zeros for 'no appearance'")
+        raise InputError(f"{name}: row {row} is not finite; use zeros for 'no appearance'")
     norms[(norms == 0) | (np.abs(norms - 1) < 1e-6)] = 1
     if len(index) and (norms == 1).all() and (np.diff(index) == 1).all():
         return frozen(stored[index[0] : index[-1] + 1], np.float32)

@@ -39,27 +39,35 @@ def name_columns(table: Table) -> dict[str, Array]:
             f"{table.path}:{table.line(0)}: {values.shape[1]} columns; expected at least the "
             f"first 6 of {LAYOUT}"
         )
+    return _by_position(values)
+
+
+def _by_position(values: Array) -> dict[str, Array]:
     # With a tenth column in use, the last three are MOT15's position in the world.
     world = values.shape[1] >= 10 and (values[:, 9] != -1).any()
     return dict(zip(POSITIONS[: 7 if world else 9], values.T, strict=False))
 
 
 def _by_heading(table: Table, header: list[str]) -> dict[str, Array]:
-    if len(header) != table.values.shape[1]:
+    if len(header) < table.values.shape[1]:
         raise InputError(
-            f"{table.path}: the header names {len(header)} columns, but line {table.line(0)} has "
-            f"{table.values.shape[1]}"
+            f"{table.path}: the header {','.join(header)[:80]!r} names {len(header)} columns, but "
+            f"line {table.line(0)} has {table.values.shape[1]}"
         )
     found: dict[str, Array] = {}
-    for position, (heading, column) in enumerate(zip(header, table.values.T, strict=True)):
+    unnamed = set()
+    for position, (heading, column) in enumerate(zip(header, table.values.T, strict=False)):
         word = re.sub(r"^(bbox|box|bb)", "", re.sub(r"[^a-z0-9]", "", heading.lower()))
         name = next((name for name, form in HEADINGS.items() if re.fullmatch(form, word)), None)
-        if name is None and position == 6 and "score" not in found:
-            found["unnamed"] = column
-        elif name:
-            found.setdefault(name, column)  # The official header ends with the world's x, y, z.
-    if "unnamed" in found:
-        found.setdefault("score", found.pop("unnamed"))
+        if name and name not in found:  # The official header ends with the world's x, y, z.
+            found[name] = column
+        else:
+            unnamed.add(position)
+    # After a usual beginning, a column with an unknown name has its usual meaning, if it can.
+    for position, (name, column) in enumerate(_by_position(table.values).items()):
+        fits = (column == np.rint(column) if name == "class" else np.isfinite(column)).all()
+        if position in unnamed and min(unnamed) >= 6 and fits:
+            found.setdefault(name, column)
     for start, size, end, centre in [
         ("left", "width", "right", "centre_x"),
         ("top", "height", "bottom", "centre_y"),

@@ -51,8 +51,8 @@ class Rows:
         return Boxes(offsets, xywh, self.ids[index], self.scores[index], classes[index]), index
 
 
-def read_truth(path: Path, length: int | None = None, size: Size | None = None) -> Rows:
-    table, rows, _ = _read(path, length, size, identities=True)
+def read_truth(source: Path | Table, length: int | None = None, size: Size | None = None) -> Rows:
+    table, rows, _ = _read(source, length, size, identities=True)
     table.refuse(
         rows.ids < 0,
         lambda i: f"id is {rows.ids[i]}; ground truth needs an identity of 0 or more in each row",
@@ -78,40 +78,44 @@ def read_occlusion(path: Path, truth: Rows) -> Array:
     return np.array([levels.get(key, -1) for key in keys])
 
 
-def read_detections(path: Path, length: int | None = None, size: Size | None = None) -> Rows:
+def read_detections(
+    source: Path | Table, length: int | None = None, size: Size | None = None
+) -> Rows:
     """The rows as stored, which is the order of the embeddings. Scores are not yet rescaled."""
-    table, rows, has_scores = _read(path, length, size, identities=False)
+    table, rows, has_scores = _read(source, length, size, identities=False)
     table.settle()
     if not has_scores:
-        message = f"{path}: no score column; every detection counts as 1"
+        message = f"{table.path}: no score column; every detection counts as 1"
         warnings.warn(message, InputWarning, stacklevel=2)
     flat = (rows.xywh[:, 2] <= 0) | (rows.xywh[:, 3] <= 0)
     table.warn(flat, lambda i: "left out a box of size {:g} × {:g}".format(*rows.xywh[i, 2:]))
     return replace(rows, usable=~flat)
 
 
-def read_results(path: Path, sequence: Sequence) -> Boxes:
+def read_results(source: Path | Table, sequence: Sequence) -> Boxes:
     """A tracker's output on the frames of `sequence` that are in use."""
     first, last = sequence.first_frame, sequence.last_frame
-    table, rows, _ = _read(path, sequence.length or last, sequence.image_size, identities=True)
+    table, rows, _ = _read(source, sequence.length or last, sequence.image_size, identities=True)
     table.settle()
     unconfirmed = rows.ids < 0
     if len(rows) and unconfirmed.all():
-        raise InputError(f"{path}: every id is -1, so this is a detection file; expected tracks")
+        raise InputError(
+            f"{table.path}: every id is -1, so this is a detection file; expected tracks"
+        )
     table.warn(unconfirmed, lambda i: f"left out a row with id {rows.ids[i]} (unconfirmed)")
     if len(rows) and rows.frames.max() < first and rows.frames.max() <= last - first + 2:
         raise InputError(
-            f"{path}: no row is in frames {first}–{last}; its frames {rows.frames.min()}–"
+            f"{table.path}: no row is in frames {first}–{last}; its frames {rows.frames.min()}–"
             f"{rows.frames.max()} look renumbered. Add {first - 1} to each frame number"
         )
     return replace(rows, usable=~unconfirmed).select(first, last, sequence.class_map)[0]
 
 
 def _read(
-    path: Path, length: int | None, size: Size | None, identities: bool
+    source: Path | Table, length: int | None, size: Size | None, identities: bool
 ) -> tuple[Table, Rows, bool]:
     """What is checked alike in all three kinds of file; also whether there is a score column."""
-    table = read_table(path)
+    table = source if isinstance(source, Table) else read_table(source)
     columns = name_columns(table)
     ones = np.ones(len(table.values))
     frames, ids = columns["frame"], columns["id"] if identities else -ones
@@ -119,7 +123,7 @@ def _read(
     scores, classes = columns.get("score", ones), columns.get("class", ones)
     _check_frames(table, frames, length)
     _check_whole(table, "id", ids)
-    _check_whole(table, "the class (column 8)", classes)
+    _check_whole(table, "the class", classes)
     table.refuse(~np.isfinite(scores), lambda i: f"column 7 is {scores[i]}; expected a number")
     _check_boxes(table, xywh, size)
     table.settle()

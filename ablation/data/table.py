@@ -1,5 +1,7 @@
 """Tables of numbers in text files, as people and programs really save them."""
 
+import contextlib
+import functools
 import itertools
 import re
 import warnings
@@ -8,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ablation.data.limits import MAX_LINE_CHARACTERS, MAX_TEXT_BYTES, within_size
 from ablation.files import reading
@@ -27,13 +30,15 @@ class Problems(InputError):
 class Table:
     """The numbers of a file, and the means to say on which line one of them is wrong."""
 
-    path: Path
+    path: Path | str  # A string names an array in memory.
     values: Array  # float64 (rows, columns)
     header: list[str] | None = None
     skipped: int = 0  # Lines before the first row.
     faults: list[str] = field(default_factory=list)
 
     def line(self, row: int) -> int:
+        if isinstance(self.path, str):
+            return row + 1
         return next(itertools.islice(_lines(self.path, self.skipped), row, None))[0]
 
     def describe(self, rows: Array, message: Callable[[int], str]) -> str:
@@ -56,8 +61,22 @@ class Table:
             raise Problems(*self.faults)
 
 
+def from_array(name: str, values: ArrayLike) -> Table:
+    """Rows in memory, to be checked as a file's are. Messages count them from 1."""
+    try:
+        array = np.asarray(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name}: expected rows of numbers, all of one length ({error})") from None
+    if array.size and array.ndim != 2:
+        raise InputError(f"{name}: the shape is {array.shape}; expected (rows, columns)")
+    return Table(name, array if array.size else np.empty((0, 0)))
+
+
 def read_table(path: Path) -> Table:
-    """Read rows of equal length. Blank lines and `#` comments are skipped; a header is kept."""
+    """Read rows of equal length. Blank lines and lines that begin with `#` are skipped.
+
+    Under a header, a column may hold text, which is read as NaN.
+    """
     with reading(within_size(path, MAX_TEXT_BYTES)):
         head = list(itertools.islice(_lines(path, 0), 2))
         named = bool(head) and not any(map(_is_number, _words(head[0][1])))
@@ -69,32 +88,37 @@ def read_table(path: Path) -> Table:
             return Table(path, np.empty((0, 0)))
         number, first = head[named]
         delimiter = next((each for each in ";," if each in first), None)
-        values = _parse(path, number - 1, delimiter)
+        texts = {i for i, word in enumerate(_fields(first, delimiter)) if not _is_number(word)}
+        values = _parse(path, number - 1, delimiter, texts if named else set())
         header = _fields(head[0][1], delimiter) if named else _commented_header(path, values)
         return Table(path, values, header, number - 1)
 
 
-def _parse(path: Path, skipped: int, delimiter: str | None) -> Array:
+def _parse(path: Path, skipped: int, delimiter: str | None, texts: set[int]) -> Array:
     """NumPy's C parser takes most files as they are, and the rest once each line is tidied."""
+
+    def tidy() -> Iterator[tuple[int, list[str]]]:
+        for number, text in _lines(path, skipped):
+            words = _fields(text, delimiter)
+            yield (
+                number,
+                ["nan" if i in texts else w for i, w in enumerate(words)] if texts else words,
+            )
+
+    load = functools.partial(np.loadtxt, comments=None, ndmin=2, encoding="utf-8-sig")
+    with contextlib.suppress(ValueError):
+        return load(path.absolute(), delimiter=delimiter, skiprows=skipped)
     try:
-        return np.loadtxt(
-            path.absolute(), delimiter=delimiter, skiprows=skipped, ndmin=2, encoding="utf-8-sig"
-        )
-    except ValueError:
-        pass
-    try:
-        tidy = (",".join(_fields(text, delimiter)) for _, text in _lines(path, skipped))
-        return np.loadtxt(tidy, delimiter=",", ndmin=2)
+        return load((",".join(words) for _, words in tidy()), delimiter=",")
     except ValueError as error:
-        _explain(path, skipped, delimiter)
+        _explain(path, skipped, tidy())
         raise InputError(f"{path}: {error}") from None
 
 
-def _explain(path: Path, skipped: int, delimiter: str | None) -> None:
+def _explain(path: Path, skipped: int, rows: Iterator[tuple[int, list[str]]]) -> None:
     """Raise an error about the first line that is no row of this table."""
     expected = 0
-    for number, text in _lines(path, skipped):
-        fields = _fields(text, delimiter)
+    for number, fields in rows:
         expected = expected or len(fields)
         for column, word in enumerate(fields, 1):
             if not _is_number(word):
@@ -116,7 +140,11 @@ def _lines(path: Path, skipped: int) -> Iterator[tuple[int, str]]:
                 raise InputError(
                     f"{path}:{number}: the limit for a line is {MAX_LINE_CHARACTERS:,} characters"
                 )
-            if number > skipped and (text := line.partition("#")[0].rstrip(",; \t\n\xa0")):
+            if (
+                number > skipped
+                and (text := line.rstrip(",; \t\n\xa0"))
+                and text.lstrip()[:1] != "#"
+            ):
                 yield number, text
 
 

@@ -47,7 +47,8 @@ def rows(boxes):
 def cvat(tracks, meta="<size>10</size>", labels=("fish", "crab")):
     listed = "".join(f"<label><name>{name}</name></label>" for name in labels)
     size = "<original_size><width>64</width><height>48</height></original_size>"
-    return f"<annotations><meta><task>{meta}<labels>{listed}</labels></task>{size}</meta>{tracks}</annotations>"
+    task = f"<task>{meta}<labels>{listed}</labels></task>"
+    return f"<annotations><meta>{task}{size}</meta>{tracks}</annotations>"
 
 
 def track(identity, label, frames, outside=(), inner=""):
@@ -116,7 +117,7 @@ def test_cvat_start_step_and_absences_line_up_with_video_and_detections(run, tmp
         (cvat(track(0, "fish", [5]), STEPPED), "frames 4–10 in steps of 2"),
         (cvat(track(0, "fish", [1, 1])), "id 1 twice"),
         (cvat(track(0, "fish", [1]).replace("1.5", "nan", 1)), "xtl is 'nan'"),
-        (cvat("", "<size>99999999999999999999999</size>"), "frames"),
+        (cvat("", "<size>999999999999</size>"), "frames"),
         (cvat("")[:-5], "not valid XML"),
         ('<!DOCTYPE a [<!ENTITY b "c"><!ENTITY d "&b;&b;">]><a>&d;</a>', "entities"),
     ],

@@ -8,6 +8,8 @@ import pytest
 
 from ablation.data.layout import results_file
 from ablation.data.load import dataset_names, default_split, load_dataset
+from ablation.data.mot_text import read_truth
+from ablation.data.table import from_array
 from ablation.data.warps import read_warps, write_warps
 from tests.data.folders import RESULTS, TRUTH, each_row, seqinfo, sequence, still, write
 from tracker.errors import InputError, InputWarning
@@ -50,6 +52,19 @@ def test_detections_without_scores_count_as_one(tmp_path):
 def test_detections_without_the_id_column_are_refused(tmp_path):
     with pytest.raises(InputError, match="the id is missing"):
         first(sequence(tmp_path, detections=each_row(RESULTS, lambda row: [row[0], *row[2:7]])))
+
+
+def test_rows_in_memory_are_checked_like_a_file():
+    rows = [[1, 1, 0, 0, 9, 9], [2, 1, 0, 0, 9, 9]]
+    assert read_truth(from_array("truth", rows)).frames.tolist() == [1, 2]
+    assert len(read_truth(from_array("truth", []))) == 0
+    for wrong, cause in [
+        (rows * 2, "truth:3: .* twice"),
+        (rows[0], "shape"),
+        ([[1], []], "length"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read_truth(from_array("truth", wrong))
 
 
 def test_scores_beyond_one_need_a_rescaling_which_is_recorded(tmp_path):

@@ -193,7 +193,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
 
 
 def test_only_a_new_folder_or_our_own_is_written_in(tmp_path):
-    files.claim_folder(tmp_path / "out", "tracks")
+    files.claim_folder(write(tmp_path / "out", {".partial-killed": ""}), "tracks")
     files.claim_folder(write(tmp_path / "out", {"a.txt": ""}), "tracks")
     for folder, purpose in [("out", "study"), (".", "tracks"), ("out/a.txt", "tracks")]:
         with pytest.raises(InputError):

@@ -73,6 +73,10 @@ FORMS = {
         "Track ID,Frame,X,Y,Width,Height\n"
         + each_row(text, lambda row: [row[1], row[0], *row[2:6]])
     ),
+    "a column of text": lambda text: (
+        "frame,id,x,y,w,h,name\n" + each_row(text, lambda row: [*row[:6], "Ann"])
+    ),
+    "longer header": lambda text: "frame,id,x,y,w,h,conf,a,b,c\n" + text,
     "huge ids": lambda text: each_row(text, lambda row: [row[0], 2**40 + int(row[1]), *row[2:]]),
 }
 
@@ -106,6 +110,7 @@ FAULTS = {
     "nan": (lambda text: text.replace("3,1,30", "3,1,nan"), ":3:", "nan"),
     "inf": (lambda text: text.replace("3,1,30,20,40", "3,1,30,20,inf"), ":3:", "inf"),
     "a word": (lambda text: "\n\n" + text.replace("3,1,30", "3,1,x"), ":5:", "column 3", "'x'"),
+    "failed formula": (lambda text: each_row(text, lambda r: [*r[:6], "#N/A"]), ":1:", "#N/A"),
     "empty cell": (lambda text: text.replace("3,1,30", "3,1,"), ":3:", "column 3"),
     "cut short": (lambda text: text[:-12], "columns", "as on line 1"),
     "5 columns": (lambda text: each_row(text, lambda row: row[:5]), ":1:", "5 columns"),
@@ -190,6 +195,7 @@ def test_boxes_on_a_distractor_drop_out(evaluate):
     truth = TRUTH + still(range(1, 5), 3, "400,20,40,80", "0,7,1")
     results = RESULTS + still(range(1, 5), 9, "400,20,40,80", "0.9,-1,-1,-1")
     assert_scores(evaluate(truth=truth, results=results), **BASE)
+    assert_scores(evaluate(truth=f"frame,id,x,y,w,h,a,b,c\n{truth}", results=results), **BASE)
 
 
 def test_a_flat_result_box_is_a_false_positive(evaluate):
