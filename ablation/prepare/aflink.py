@@ -13,7 +13,7 @@ import numpy as np
 
 from ablation import files
 from ablation.data.layout import benchmark_of, find_dataset, find_datasets
-from ablation.data.load import default_split, load_dataset
+from ablation.data.load import load_dataset
 from ablation.data.provenance import write_sidecar
 from ablation.data.sequence import Dataset, content_hashes
 from ablation.data.simulate import simulate
@@ -62,7 +62,8 @@ def prepare_aflink(
     if target.exists() and not force:
         raise InputError(f"{target} exists; add --force to replace it")
     names = datasets or list(find_datasets(root))
-    split = split or default_split([name for name in names if benchmark_of(name)] or names)
+    surveyed = any(benchmark_of(name) in load_split("survey").datasets for name in names)
+    split = split or ("survey" if surveyed else "all")
     training = [each for name in names if (each := _training_part(root, name, split))]
     if not training:
         raise InputError(

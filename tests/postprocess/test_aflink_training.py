@@ -102,3 +102,12 @@ def test_the_simulators_model_mends_cut_tracks(tmp_path, monkeypatch):
     cut = set(truth.ids[truth.frames < 150]) & set(truth.ids[truth.frames > 150])
     mended = cut & set(linked.ids[(linked.frames > 150) & (linked.ids == truth.ids)])
     assert len(mended) > len(cut) / 2
+
+
+def test_by_default_it_takes_the_surveys_train_sequences_that_are_present(
+    shared_data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(training, "train_link_model", lambda *_: {})
+    training.prepare_aflink(shared_data, ["MOT15", "MOT17", "MOT20"], out=tmp_path)
+    record = json.loads((tmp_path / "aflink.json").read_text())
+    assert record["trained_on"] == {"MOT17": ["MOT17-02", "MOT17-10", "MOT17-11", "MOT17-13"]}
