@@ -6,12 +6,12 @@ from ablation.report.wording import SIMULATED, counted, listed, progress
 from ablation.study.records import StudyRecord
 
 VERDICTS = {
-    "helps": "on {}, the gain holds up",
-    "hurts": "on {}, the loss holds up",
-    "mixed": "on {}, the difference clears the noise but depends on the sequence",
-    "within noise": "on {}, the difference is within the noise",
-    "inert": "on {}, the tracks are the baseline's",
-    None: "on {}, there were no reruns to measure the noise",
+    "helps": "the gain is clear of the noise",
+    "hurts": "the loss is clear of the noise",
+    "mixed": "the difference depends on the sequence",
+    "within noise": "the difference is within the noise",
+    "inert": "the tracks are the baseline's",
+    None: "the noise was not measured",
 }
 
 
@@ -28,8 +28,8 @@ def headline(record: StudyRecord) -> str:
     clauses = []
     for verdict, clause in VERDICTS.items():
         if names := [name for name, result in tracker.items() if result["verdict"] == verdict]:
-            everywhere = len(names) == len(tracker) > 1
-            clauses.append(clause.format("every dataset" if everywhere else listed(names)))
+            where = listed(names) if len(names) < len(tracker) else "every dataset"
+            clauses.append(f"on {where}, {clause}" if len(tracker) > 1 else clause)
     trust = "; ".join(clauses)
     return f"The final tracker changes HOTA by {changes}. {trust[0].upper()}{trust[1:]}."
 
@@ -42,7 +42,8 @@ def tally(record: StudyRecord) -> str:
     sentence += "was promoted" if len(promoted) == 1 else "were promoted"
     if promoted:
         doubtful = sum(bool(each.doubts) for each in promoted)
-        sentence += f", and {doubtful or 'none'} of them {'are' if doubtful > 1 else 'is'} doubtful"
+        many = f"{counted(doubtful, 'promotion')} {'are' if doubtful > 1 else 'is'}"
+        sentence += f". {many if doubtful else 'No promotion is'} doubtful"
     statuses = [row["status"] for step in steps for row in step["variants"]]
     for status, fate in (("not_run", "could not run for lack of an input"), ("failed", "failed")):
         if status in statuses:

@@ -1,12 +1,14 @@
 """Builds a study's tables, figures and page from its study.json."""
 
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from ablation.files import write_file
 from ablation.report import answer, figures, kinds, step_tables, study_tables, survey, wording
 from ablation.report.page import render
-from ablation.report.path import latest, promotions
+from ablation.report.path import latest, promoted_rows, promotions
 from ablation.report.table import Table
 from ablation.report.writers import replace_files, write_tables
 from ablation.study.records import StepRecord, StudyRecord, read_study
@@ -30,15 +32,19 @@ def build_report(study_dir: Path) -> Path:
     comparisons = survey.compare(record)
     findings, by_kind = kinds.by_kind(record)
     data = study_tables.data_table(record)
-    closing = {
-        "final": study_tables.final_table(record),
-        "final_evidence": study_tables.final_evidence_table(record),
+    appendices = {
         "removals": study_tables.removals_table(record),
         "orders": study_tables.orders_table(record),
         "decisions": survey.decisions_table(comparisons, record),
         "gains": survey.gains_table(comparisons, record),
         "sequences": study_tables.sequences_table(record),
         "kinds": by_kind,
+    }
+    numbers = (f"A{index}" for index in count(1))
+    closing = {
+        "final": study_tables.final_table(record),
+        "final_evidence": study_tables.final_evidence_table(record),
+        **{key: each and replace(each, number=next(numbers)) for key, each in appendices.items()},
     }
     charts = {
         "steps": figures.steps_chart(record),
@@ -74,6 +80,13 @@ def _opening(record: StudyRecord) -> dict[str, object]:
         "tracker": latest(record),
         "tally": answer.tally(record),
         "promotions": promotions(record),
+        "choices": [
+            (step, row)
+            for step in record["steps"]
+            for row in promoted_rows(step)
+            if step["kind"] == "choose"
+        ],
+        "evidence_notes": step_tables.evidence_notes(record),
         "overlap": wording.training_overlap(record),
     }
 

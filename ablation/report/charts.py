@@ -1,5 +1,6 @@
 """Two charts as SVG: labelled rows with a dot for each dataset, and lines."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -8,8 +9,8 @@ from markupsafe import Markup
 
 from ablation.report.svg import LETTER, Scale, dot, element, line, picture, shortened, text
 
-WIDE, NARROW = 940, 358  # The second fits a phone.
-MARGIN, ROW = 12, 23
+WIDE, NARROW = 900, 358  # The second fits a phone.
+MARGIN, HEAD, ROW = 12, 46, 32
 PANELS_ACROSS = 3
 SERIES = ("helps", "muted", "hurts", "third", "fourth")
 LEGEND = {"helps": "helps", "hurts": "hurts", "ink": "mixed", "muted": "within noise"}
@@ -46,66 +47,60 @@ class DotChart:
     panels: Sequence[str]
     rows: Sequence[Row]
     path: bool = False
+    note: str = ""
 
     def svg(self, width: int = WIDE) -> Markup:
-        narrow = width < 600
-        across = 1 if narrow else min(len(self.panels), PANELS_ACROSS)
-        pitch = ROW + 9 * narrow
-        left = 150 if narrow else 2 * MARGIN + self._topic_width() + 150
+        across = min(len(self.panels), PANELS_ACROSS) if width > NARROW else 1
+        left = max(170, width // 4)
         span = (width - left) / across
-        parts, top = self._head(width)
+        parts, top = self._legend(width)
         for first in range(0, len(self.panels), across):
-            parts += self._labels(top + 2 * ROW, pitch, left, width, narrow)
+            parts += self._labels(top + HEAD, left, width)
             for index, panel in enumerate(self.panels[first : first + across]):
                 start = left + index * span
-                parts += self._panel(panel, start, start + span - MARGIN, top, pitch)
-            top += 2 * ROW + pitch * len(self.rows) + MARGIN
+                parts += self._panel(panel, start, start + span - MARGIN, top)
+            top += HEAD + ROW * len(self.rows) + MARGIN
         return picture(width, top, self.title, parts)
 
-    def _topic_width(self) -> float:
-        return min(max(len(row.topic) for row in self.rows), 28) * LETTER * 0.92
-
-    def _head(self, width: int) -> tuple[list[str], float]:
-        title = shortened(self.title, (width - 2 * MARGIN) * 0.92)
+    def _legend(self, width: int) -> tuple[list[str], float]:
+        title = shortened(self.title, (width - 2 * MARGIN) * 0.9)
         parts, x = [text(MARGIN, 18, title, font_size=13, font_weight=600)], MARGIN + 4.0
         for colour, meaning in LEGEND.items():
             parts += [dot(x, 40, colour, colour != "muted"), text(x + 9, 40, meaning, "muted")]
-            x += 30 + LETTER * len(meaning)
-        return parts, 58
+            x += 32 + LETTER * len(meaning)
+        lines = textwrap.wrap(self.note, int((width - 2 * MARGIN) / (LETTER * 0.9)))
+        for index, each in enumerate(lines):
+            parts.append(text(MARGIN, 60 + 15 * index, each, "muted", font_size=11))
+        return parts, 60 + 15 * len(lines)
 
-    def _labels(self, top: float, pitch: int, left: float, width: int, narrow: bool) -> list[str]:
+    def _labels(self, top: float, left: float, width: int) -> list[str]:
         parts = []
         for index, row in enumerate(self.rows):
-            y = top + pitch * (index + 0.5)
+            y = top + ROW * (index + 0.5)
             if row.strong:
-                size = {"width": width - MARGIN, "height": pitch - 2, "rx": 3}
-                parts.append(element("rect", "band", "", x=MARGIN / 2, y=y - pitch / 2 + 1, **size))
-            x, room = (MARGIN, left - MARGIN) if narrow else (left - 156, 160)
-            topic = shortened(row.topic, room * 1.2 if narrow else 28 * LETTER + 1)
-            parts += [
-                text(MARGIN, y - 7 * narrow, topic, "muted", font_size=12 - narrow),
-                text(
-                    x,
-                    y + 6 * narrow,
-                    shortened(row.label, room * 1.05),
-                    "ink" if row.strong else "muted",
-                    font_weight=600 if row.strong else 400,
-                ),
-            ]
+                size = {"width": width - MARGIN, "height": ROW - 2, "rx": 3}
+                parts.append(element("rect", "band", "", x=MARGIN / 2, y=y - ROW / 2 + 1, **size))
+            if row.topic:
+                topic = shortened(row.topic, left * 1.1)
+                parts.append(text(MARGIN, y - 7, topic, "muted", font_size=10.5))
+            name = shortened(row.label, left * (0.85 if row.strong else 0.98))
+            weight = 600 if row.strong else 400
+            parts.append(text(MARGIN, y + 6 * bool(row.topic), name, font_weight=weight))
         return parts
 
-    def _panel(self, panel: str, start: float, end: float, top: float, pitch: int) -> list[str]:
+    def _panel(self, panel: str, start: float, end: float, top: float) -> list[str]:
         panels = [panel] if self.path else self.panels
         marks = [row.marks[each] for row in self.rows for each in panels if each in row.marks]
         values = [value for mark in marks for value in mark.extent] + [0.0] * (not self.path)
-        scale = Scale.around(values, start + 16, end - 52, compressed=not self.path)
-        first, bottom = top + 2 * ROW, top + 2 * ROW + pitch * len(self.rows)
+        scale = Scale.around(values, start + 22, end - 54, compressed=not self.path)
+        first, bottom = top + HEAD, top + HEAD + ROW * len(self.rows)
         parts = [text(start + 10, top + 10, shortened(panel, end - start - 20), font_weight=600)]
-        for x, tick in scale.ticks(32):
+        parts.append(line([(start + 10, top + 20), (end, top + 20)], "muted"))
+        for x, tick in scale.ticks(38):
             parts.append(line([(x, first - 2), (x, bottom)], "muted" if tick == "0" else "rule"))
             parts.append(text(x, first - 12, tick, "muted", text_anchor="middle", font_size=11))
         placed = [
-            (row.marks[panel], first + pitch * (index + 0.5))
+            (row.marks[panel], first + ROW * (index + 0.5))
             for index, row in enumerate(self.rows)
             if panel in row.marks
         ]
@@ -135,12 +130,12 @@ def line_chart(
     title: str, x_label: str, y_label: str, series: Mapping[str, Sequence[tuple[float, float]]]
 ) -> Markup:
     """Each series is a list of (x, y), in the order in which they are joined."""
-    width, top = 310, 44 + 16 * len(series)
+    width, top = 310, 40 + 16 * len(series)
     points = [point for each in series.values() for point in each]
     across = Scale.around((x for x, _ in points), 50, width - 20)
-    up = Scale.around((y for _, y in points), top + 130, top)
+    up = Scale.around((y for _, y in points), top + 130, top).widened(26)
     parts = [text(MARGIN, 16, shortened(title, width - 30), font_weight=600)]
-    for y, tick in up.ticks(22):
+    for y, tick in up.ticks(16):
         parts.append(line([(across.start - 4, y), (across.end + 6, y)], "rule"))
         parts.append(text(across.start - 8, y, tick, "muted", text_anchor="end", font_size=11))
     for x, tick in across.ticks():
@@ -148,10 +143,10 @@ def line_chart(
     middle = (across.start + across.end) / 2
     parts += [
         text(middle, up.start + 34, shortened(x_label, width - 70), "muted", text_anchor="middle"),
-        text(MARGIN, top - 16, y_label, "muted", font_size=11),
+        text(MARGIN, top - 18, y_label, "muted", font_size=11),
     ]
     for index, ((name, values), colour) in enumerate(zip(series.items(), cycle(SERIES))):
-        pixels, y = [(across(x), up(y)) for x, y in values], 35 + 16 * index
+        pixels, y = [(across(x), up(y)) for x, y in values], 32 + 16 * index
         parts += [line([(90, y), (106, y)], colour, 2), text(112, y, shortened(name, 190), colour)]
         parts.append(line(pixels, colour, 2))
         parts += [element("circle", colour, cx=x, cy=y, r=2.5) for x, y in pixels]

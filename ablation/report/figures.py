@@ -13,11 +13,13 @@ from ablation.report.table import Cell, Column, Table, figure, label, number
 from ablation.study.records import Result, StepRecord, StudyRecord, VariantRecord
 
 MOST_VALUES = 25  # Of an axis: a longer one is shown around the chosen point.
+LINE_RANGE = 5.0  # A point this much HOTA below the best would flatten the rest of its line.
 HEAT_RANGE = 2.0  # A point this much HOTA below the best has no colour.
 
 
 def _titled(title: str, record: StudyRecord) -> str:
-    return f"{title} (simulated data)" if record["simulated"] else title
+    title += "" if record["final"] else ", so far"
+    return f"Simulated data: {title}" if record["simulated"] else title
 
 
 def steps_chart(record: StudyRecord) -> DotChart | None:
@@ -35,7 +37,8 @@ def steps_chart(record: StudyRecord) -> DotChart | None:
             marks[name] = Mark(hota, verdict, text=figure(hota), visible=moved)
         strong = any(mark.visible for mark in marks.values())
         rows.append(Row(step["title"], outcome(step), marks, strong))
-    return DotChart(_titled("HOTA step by step", record), record["datasets"], rows, path=True)
+    note = "Shaded steps changed the tracker. Each dataset has its own axis."
+    return DotChart(_titled("HOTA after each step", record), record["datasets"], rows, True, note)
 
 
 def gains_chart(record: StudyRecord, every: bool = False) -> DotChart | None:
@@ -47,9 +50,13 @@ def gains_chart(record: StudyRecord, every: bool = False) -> DotChart | None:
             variants = promoted or [max(variants, key=_mean_gain)]
         for index, row in enumerate(variants):
             marks = {name: _gain_mark(result) for name, result in row["results"].items()}
-            rows.append(Row("" if index else step["title"], row["label"], marks, row in promoted))
+            rows.append(
+                Row("" if index and every else step["title"], row["label"], marks, row in promoted)
+            )
+    which = "Promoted variants are shaded." if every else "Promoted (shaded), or else the best."
+    note = f"{which} Bar: ± noise. Line: 95% interval over sequences. The axis is compressed."
     title = _titled("Gain in HOTA at each step", record)
-    return DotChart(title, record["datasets"], rows) if rows else None
+    return DotChart(title, record["datasets"], rows, note=note) if rows else None
 
 
 def _mean_gain(row: VariantRecord) -> float:
@@ -93,7 +100,7 @@ def heat_map(title: str, result: Result) -> Table:
         rows.append([Cell(str(values[0][down])), *cells])
     own = [f"{k} = {v}." for k, v in result["params"].items() if k not in result["surface"]["axes"]]
     edge = [f"Best on the edge of {', '.join(result['edge'])}."] if result["edge"] else []
-    return Table("", title, [label(keys[0]), *columns], rows, notes=own + edge)
+    return Table("", title, [label(keys[0]), *columns], rows, notes=edge + own)
 
 
 def heat_maps(step: StepRecord) -> list[Table]:
@@ -112,8 +119,17 @@ def sensitivity_charts(record: StudyRecord) -> list[Markup]:
     charts = []
     for key in dict.fromkeys(key for result in last.values() for key in result["surface"]["axes"]):
         for name in last:
-            views = {title: _view(results[name], [key]) for title, results in lines.items()}
-            series = {t: sorted(zip(x, y.tolist(), strict=True)) for t, ([x], y) in views.items()}
-            if all(isinstance(x, int | float) for points in series.values() for x, _ in points):
+            series = {title: _profile(results[name], key) for title, results in lines.items()}
+            if all(series.values()):
                 charts.append(line_chart(name, key, "HOTA", series))
     return charts
+
+
+def _profile(result: Result, key: str) -> list[tuple[float, float]]:
+    """Empty for an axis of names."""
+    [values], scores = _view(result, [key])
+    return sorted(
+        (value, score)
+        for value, score in zip(values, scores.tolist(), strict=True)
+        if isinstance(value, int | float) and score >= scores.max() - LINE_RANGE
+    )

@@ -155,6 +155,5 @@ def _table(rows: list[list[Cell]], warning: list[str], record: StudyRecord) -> T
         rows,
         [caption, *warning, *caveats(record)],
         [note],
-        "A6",
         shaded="promoted",
     )

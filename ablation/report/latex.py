@@ -9,7 +9,7 @@ from ablation.report.table import Cell, Table
 
 # What one float can hold and stay legible; a larger table is continued in further floats.
 MOST_COLUMNS = 19
-MOST_ROWS = 60
+MOST_ROWS = 62
 
 PACKAGES = r"\usepackage[T1]{fontenc} \usepackage{booktabs,graphicx} \usepackage[table]{xcolor}"
 PREAMBLE = rf"""\documentclass{{article}}
@@ -83,19 +83,14 @@ def _floats(table: Table) -> str:
     lines = []
     for index, part in enumerate(_parts(table)):
         lines += [r"\begin{table*}[t]", r"\centering"]
+        title = escape(table.title + ", continued" * bool(index))
+        caption = f"{{{title}. {escape(table.explanation())}}}"
         if index:
-            lines += [
-                r"\addtocounter{table}{-1}",
-                rf"\caption[]{{{escape(part.title)}, continued.}}",
-            ]
+            lines += [r"\addtocounter{table}{-1}", rf"\caption[]{caption}"]
         else:
-            caption = escape(f"{table.title}. {table.explanation()}")
-            lines += [
-                rf"\caption[{escape(table.title)}]{{{caption}}}",
-                rf"\label{{tab:{table.name}}}",
-            ]
+            lines += [rf"\caption[{title}]{caption}", rf"\label{{tab:{table.name}}}"]
         lines += [r"\footnotesize\setlength{\tabcolsep}{4pt}", SHRINK + "{%", *_tabular(part), "}"]
-        if table.notes and not index:
+        if table.notes:
             notes = escape(" ".join(table.notes))
             lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {notes}}}")
         lines.append(r"\end{table*}")
@@ -112,11 +107,14 @@ def _parts(table: Table) -> list[Table]:
         chunks[-1] += indices
     parts = -(-len(table.rows) // MOST_ROWS) or 1
     height = -(-len(table.rows) // parts)
+    rows = [list(row) for row in table.rows]
+    for row in rows[:: height or 1]:  # A block that goes on in the next part is named again.
+        row[0] = replace(row[0], text=row[0].text or str(row[0].value or ""))
     return [
         replace(
             table,
             columns=[table.columns[index] for index in kept],
-            rows=[[row[i] for i in kept] for row in table.rows[part * height :][:height]],
+            rows=[[row[i] for i in kept] for row in rows[part * height :][:height]],
         )
         for kept in (sorted(common + chunk) for chunk in chunks)
         for part in range(parts)

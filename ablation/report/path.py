@@ -2,22 +2,17 @@
 
 from dataclasses import dataclass
 
-from ablation.report.wording import counted
+from ablation.report.wording import counted, listed
 from ablation.study.records import Result, StepRecord, StudyRecord, VariantRecord
 
 ABOVE_NOISE = ("helps", "hurts", "mixed")
-AT_ITS_STEP = {
+DOUBTS = {
     "within noise": "its gain is within the noise",
     "hurts": "it lowers HOTA",
-    "mixed": "its gain depends on the dataset or the sequence",
+    "mixed": "its gain is mixed across datasets or sequences",
     "inert": "it changes no track",
-    None: "there were no reruns to measure the noise",
-}
-AT_THE_END = {
-    "within noise": "the final tracker is within the noise of one without it",
-    "hurts": "the final tracker is better without it",
-    "mixed": "what it adds to the final tracker depends on the dataset or the sequence",
-    "inert": "it changes none of the final tracks",
+    "failed": "it could not be checked",
+    None: "its noise was not measured",
 }
 
 
@@ -87,12 +82,17 @@ def promotions(record: StudyRecord) -> list[Promotion]:
 
 
 def _doubts(record: StudyRecord, step: StepRecord, row: VariantRecord) -> list[str]:
-    doubts = [] if row["verdict"] == "helps" else [AT_ITS_STEP[row["verdict"]]]
-    for removal in record["removals"]:
-        if removal["step"] == step["name"] and removal["status"] == "failed":
-            doubts.append("its removal check failed to run")
-        elif removal["step"] == step["name"] and removal["verdict"] in AT_THE_END:
-            doubts.append(AT_THE_END[removal["verdict"]])
+    verdicts: list[tuple[str | None, str]] = [(row["verdict"], "at its step")]
+    verdicts += [
+        ("failed" if each["status"] == "failed" else each["verdict"], "in the final tracker")
+        for each in record["removals"]
+        if each["step"] == step["name"]
+    ]
+    doubts = [
+        f"{listed(places)}, {doubt}"
+        for verdict, doubt in DOUBTS.items()
+        if (places := [place for found, place in verdicts if found == verdict])
+    ]
     orders = record["orders"]
     if differing := sum(not order["holds"][step["name"]] for order in orders):
         doubts.append(f"it is not kept in {differing} of {counted(len(orders), 'other order')}")

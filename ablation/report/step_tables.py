@@ -71,18 +71,22 @@ def scores_table(step: StepRecord, record: StudyRecord) -> Table:
             kept = whole or ("promoted_by_dataset" in step and kept_on(step, name) is row)
             cells += shade(score_cells(row["results"], rivals, before, name), kept)
         rows.append(cells)
-    incumbent = [f"The incumbent is {label_of(step, step['incumbent'])}."] if before else []
+    first = variants[0]["name"] == step["incumbent"]
+    incumbent = "the first row" if first else f"the row {label_of(step, step['incumbent'])}"
+    decision = step["decision"]
+    if decision.startswith(f"{step['promoted']} is "):
+        decision = label_of(step, step["promoted"]) + decision.removeprefix(step["promoted"] or "")
     name, position = _identity(step, record)
     return Table(
         name,
         step["title"],
         score_columns("Variant", datasets),
         rows,
-        [*incumbent, step["decision"], *step["notes"], *caveats(record)],
+        [decision, *step["notes"], *caveats(record)],
         _row_notes(step) + _edge_notes(step),
         position,
         shaded="what goes on to the next step",
-        underlined="HOTA above the incumbent's" if before else "",
+        underlined=f"HOTA above the incumbent, {incumbent}" if before else "",
         bold=BEST,
     )
 
@@ -102,12 +106,15 @@ def _row_notes(step: StepRecord) -> list[str]:
 
 
 def _edge_notes(step: StepRecord) -> list[str]:
-    at_edge = [
-        f"{row['label']} ({', '.join(names)})"
-        for row in step["variants"]
-        if (names := [name for name, result in row["results"].items() if result["edge"]])
+    labels: dict[str, list[str]] = {}
+    for row in step["variants"]:
+        if names := listed(name for name, result in row["results"].items() if result["edge"]):
+            labels.setdefault(names, []).append(row["label"])
+    places = [
+        f"on {names} ({'every row' if len(rows) == len(step['variants']) else '; '.join(rows)})"
+        for names, rows in labels.items()
     ]
-    return [f"Best on the edge of its grid: {'; '.join(at_edge)}."] if at_edge else []
+    return [f"The best point lies on the edge of the grid {', '.join(places)}."] if places else []
 
 
 def evidence_grid(
@@ -159,7 +166,10 @@ def evidence_table(step: StepRecord, record: StudyRecord) -> Table | None:
             shade([Cell(row["label"]), word(row["verdict"]), *rest], row in promoted)
             for row, rest in zip(variants, cells, strict=True)
         ],
-        [f"Gains in HOTA over {label_of(step, step['incumbent'])}.", *caveats(record)],
+        [
+            f"Gains in HOTA over the incumbent ({label_of(step, step['incumbent'])}).",
+            *caveats(record),
+        ],
         evidence_notes(record),
         f"{position}a",
         shaded="promoted" if promoted else "",

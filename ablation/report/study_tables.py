@@ -10,7 +10,7 @@ from ablation.report.step_tables import (
     score_columns,
     shade,
 )
-from ablation.report.table import Cell, Column, Table, block, label, number, word
+from ablation.report.table import MISSING, Cell, Column, Table, block, label, number, word
 from ablation.report.wording import caveats, counted
 from ablation.study.records import Result, StudyRecord
 
@@ -23,7 +23,7 @@ def data_table(record: StudyRecord) -> Table | None:
     rows = [
         [Cell("Split"), *(Cell(info["split"]) for info in infos)],
         [Cell("Scoring rules"), *(Cell(info["rules"]) for info in infos)],
-        [Cell("Detections"), *(word(info["det"]) for info in infos)],
+        [Cell("Detections"), *(Cell(info["det"] or MISSING) for info in infos)],
         [Cell("Sequences"), *(number(len(info["sequences"]), 0) for info in infos)],
         [Cell("Sequences by weight"), *(number(info["effective_sequences"], 1) for info in infos)],
     ]
@@ -121,7 +121,6 @@ def removals_table(record: StudyRecord) -> Table | None:
             *caveats(record),
         ],
         evidence_notes(record),
-        "A1",
         bold=CLEAR,
     )
 
@@ -154,7 +153,6 @@ def orders_table(record: StudyRecord) -> Table | None:
         rows,
         [f"The decisions of {counted(len(orders), 'other order')}.", *caveats(record)],
         notes,
-        "A2",
     )
 
 
@@ -185,6 +183,4 @@ def sequences_table(record: StudyRecord) -> Table | None:
         *map(Column, ("Frames", "Boxes", "OCOM", "MCOM")),
     ]
     caption = "OCOM measures occlusion and MCOM erratic motion, from 0 to 1; higher is harder."
-    return Table(
-        "sequences", "Each sequence", columns, rows, [caption, *caveats(record)], number="A5"
-    )
+    return Table("sequences", "Each sequence", columns, rows, [caption, *caveats(record)])

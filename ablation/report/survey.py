@@ -175,12 +175,12 @@ def summary(comparisons: list[Comparison]) -> list[str]:
         )
     if decided:
         same = f"{len(decided) - len(differing)} of {counted(len(decided), 'step')}"
-        where = f"; it differs in {listed(differing)}" if differing else ""
+        where = f". It differs for {listed(differing)}" if differing else ""
         sentences.append(f"The decision is the same in {same}{where}.")
     if off := sum(not each.step["on_paper_path"] for each in comparisons):
         sentences.append(
-            f"In {counted(off, 'step')} the incoming tracker is not the survey's; "
-            "path=paper keeps to it as far as the inputs allow."
+            f"Off the paper's path, with another incoming tracker: {counted(off, 'step')}. "
+            "The setting path=paper keeps to it as far as the inputs allow."
         )
     return sentences
 
@@ -212,9 +212,7 @@ def decisions_table(comparisons: list[Comparison], record: StudyRecord) -> Table
         *(Column("Signs", "Agreement"), Column("Ranks", "Agreement")),
     ]
     title = "Our decisions beside the survey's"
-    return Table(
-        "survey_decisions", title, columns, rows, [DETECTOR, *caveats(record)], notes, "A3"
-    )
+    return Table("survey_decisions", title, columns, rows, [DETECTOR, *caveats(record)], notes)
 
 
 def gains_table(comparisons: list[Comparison], record: StudyRecord) -> Table | None:
@@ -247,7 +245,6 @@ def gains_table(comparisons: list[Comparison], record: StudyRecord) -> Table | N
         rows,
         ["Gains in HOTA over the survey's incumbent row.", DETECTOR, *caveats(record)],
         notes,
-        "A4",
         bold="counted",
     )
 

@@ -106,9 +106,18 @@ class Scale:
                     room = all(abs(self(value) - self(other)) >= spacing * 0.7 for other in values)
                     values += [value] * (room and self.low <= value <= self.high)
             return [(self(v), figure(v, len(f"{v:g}".partition(".")[2]), True)) for v in values]
-        least = (self.high - self.low) * spacing / abs(self.end - self.start)
-        unit = 10.0 ** math.floor(math.log10(least))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least)
+        step = self._step(spacing)
         decimals = max(0, -math.floor(math.log10(step) + 1e-9))
         counts = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
         return [(self(count * step), figure(count * step, decimals)) for count in counts]
+
+    def widened(self, spacing: float) -> "Scale":
+        """To the next round value on each side."""
+        step = self._step(spacing)
+        low, high = math.floor(self.low / step) * step, math.ceil(self.high / step) * step
+        return Scale(low, high, self.start, self.end)
+
+    def _step(self, spacing: float) -> float:
+        least = (self.high - self.low) * spacing / abs(self.end - self.start)
+        unit = 10.0 ** math.floor(math.log10(least))
+        return next((unit * factor for factor in (1, 2, 5) if unit * factor >= least), unit * 10)

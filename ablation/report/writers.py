@@ -68,7 +68,7 @@ def _selected(table: Table) -> list[str]:
     ]
 
 
-def html(table: Table) -> Markup:
+def html(table: Table, with_notes: bool = True) -> Markup:
     """With the classes of templates/style.css. A wide table scrolls under its caption."""
     groups = table.groups()
     edges = {at[0] for _, at in groups[1:]}
@@ -90,7 +90,8 @@ def html(table: Table) -> Markup:
         f"<tr{_classes(['block'] * table.starts_block(index))}>" + "".join(map(_td, row, classes))
         for index, row in enumerate(table.rows)
     )
-    notes = f'<p class="notes">{escape(" ".join(table.notes))}</p>' if table.notes else ""
+    below = " ".join(table.notes) if with_notes else ""
+    notes = f'<p class="notes">{escape(below)}</p>' if below else ""
     return Markup(
         f'<figure class="table"><figcaption><b>{escape(table.heading)}</b> '
         f'{escape(table.explanation())}</figcaption><div class="scroll">'
