@@ -51,6 +51,17 @@ def tally(record: StudyRecord) -> str:
     return sentence + "."
 
 
+def passed_over(record: StudyRecord) -> list[str]:
+    """A sentence on the variants that help, in steps that promoted nothing."""
+    rows = [
+        f"{row['label']} ({step['title']})"
+        for step in record["steps"]
+        for row in challengers(step)
+        if row["verdict"] == "helps" and step["promoted"] is None
+    ]
+    return [f"Helpful by the evidence, but not promoted: {'; '.join(rows)}."] if rows else []
+
+
 def summary(record: StudyRecord) -> list[str]:
     """The paragraphs for a terminal."""
     doubts = [
@@ -58,5 +69,5 @@ def summary(record: StudyRecord) -> list[str]:
         for each in promotions(record)
         if each.doubts
     ]
-    steps = [tally(record), *doubts] if record["steps"] else []
+    steps = [tally(record), *doubts, *passed_over(record)] if record["steps"] else []
     return [*[SIMULATED] * record["simulated"], *progress(record), headline(record), *steps]

@@ -75,10 +75,11 @@ def _opening(record: StudyRecord) -> dict[str, object]:
     return {
         "title": wording.title(record),
         "study": record,
-        "warnings": wording.progress(record) + record["notes"],
+        "warnings": [wording.SIMULATED] * record["simulated"] + wording.progress(record),
         "headline": answer.headline(record),
         "tracker": latest(record),
         "tally": answer.tally(record),
+        "passed_over": answer.passed_over(record),
         "promotions": promotions(record),
         "choices": [
             (step, row)
@@ -87,7 +88,7 @@ def _opening(record: StudyRecord) -> dict[str, object]:
             if step["kind"] == "choose"
         ],
         "evidence_notes": step_tables.evidence_notes(record),
-        "overlap": wording.training_overlap(record),
+        "caveats": wording.selection(record) + wording.training_overlap(record) + record["notes"],
     }
 
 

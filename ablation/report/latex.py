@@ -130,8 +130,9 @@ def _tabular(table: Table) -> list[str]:
         rules = [rf"\cmidrule(lr){{{at[0] + 1}-{at[-1] + 1}}}" for group, at in groups if group]
         lines += [_line(spans), " ".join(rules)]
     lines += [_line([escape(column.title) for column in table.columns]), r"\midrule"]
+    blocks = table.has_blocks
     for index, row in enumerate(table.rows):
-        if table.starts_block(index):
+        if blocks and index and row[0].text:
             lines.append(r"\addlinespace[3pt]")
         if all(cell.shaded for cell in row):
             lines.append(r"\rowcolor{black!10}")

@@ -110,11 +110,11 @@ def _edge_notes(step: StepRecord) -> list[str]:
     for row in step["variants"]:
         if names := listed(name for name, result in row["results"].items() if result["edge"]):
             labels.setdefault(names, []).append(row["label"])
-    places = [
-        f"on {names} ({'every row' if len(rows) == len(step['variants']) else '; '.join(rows)})"
+    return [
+        f"Best on the edge of the grid on {names}: "
+        f"{'every row' if len(rows) == len(step['variants']) else '; '.join(rows)}."
         for names, rows in labels.items()
     ]
-    return [f"The best point lies on the edge of the grid {', '.join(places)}."] if places else []
 
 
 def evidence_grid(

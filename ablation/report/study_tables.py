@@ -10,8 +10,8 @@ from ablation.report.step_tables import (
     score_columns,
     shade,
 )
-from ablation.report.table import MISSING, Cell, Column, Table, block, label, number, word
-from ablation.report.wording import caveats, counted
+from ablation.report.table import MISSING, Cell, Column, Table, block, figure, label, number, word
+from ablation.report.wording import caveats, counted, selection
 from ablation.study.records import Result, StudyRecord
 
 
@@ -86,11 +86,7 @@ def final_evidence_table(record: StudyRecord) -> Table | None:
         "The final tracker: the evidence",
         [label("Tracker"), *columns],
         [[Cell(title), *rest] for title, rest in zip(finals, cells, strict=True)],
-        [
-            "Gains in HOTA over the baseline. The components were picked on these same sequences, "
-            "which the held-out gain does not correct.",
-            *caveats(record),
-        ],
+        ["Gains in HOTA over the baseline.", *selection(record), *caveats(record)],
         evidence_notes(record),
         "16a",
         bold=CLEAR,
@@ -144,8 +140,8 @@ def orders_table(record: StudyRecord) -> Table | None:
     notes = []
     for name, result in latest(record).items():
         scores = [order["HOTA"][name] for order in orders]
-        reach = f"{min(scores):.2f} to {max(scores):.2f}"
-        notes.append(f"On {name} they end at HOTA {reach}, and the study at {result['HOTA']:.2f}.")
+        reach = " to ".join(dict.fromkeys(map(figure, (min(scores), max(scores)))))
+        notes.append(f"Final HOTA on {name}: {reach}, against the study's {result['HOTA']:.2f}.")
     return Table(
         "orders",
         "The same steps in other orders",

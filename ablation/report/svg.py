@@ -109,6 +109,8 @@ class Scale:
         step = self._step(spacing)
         decimals = max(0, -math.floor(math.log10(step) + 1e-9))
         counts = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
+        if len(counts) < 2:  # One tick would not show the scale.
+            return self.ticks(spacing * 0.7)
         return [(self(count * step), figure(count * step, decimals)) for count in counts]
 
     def widened(self, spacing: float) -> "Scale":

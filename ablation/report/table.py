@@ -58,10 +58,10 @@ class Table:
         runs = groupby(range(len(self.columns)), lambda index: self.columns[index].group)
         return [(group, list(indices)) for group, indices in runs]
 
-    def starts_block(self, index: int) -> bool:
+    @property
+    def has_blocks(self) -> bool:
         """A row whose first cell has no text continues the block above it."""
-        blocks = any(not row[0].text for row in self.rows)
-        return blocks and index > 0 and bool(self.rows[index][0].text)
+        return any(not row[0].text for row in self.rows)
 
 
 def figure(value: float, decimals: int = 2, signed: bool = False) -> str:

@@ -60,6 +60,15 @@ def training_overlap(record: StudyRecord) -> list[str]:
     return [each[0].upper() + each[1:] for each in sentences]
 
 
+def selection(record: StudyRecord) -> list[str]:
+    """Nothing where the survey picked the components, or none was picked."""
+    picked = record["settings"]["path"] != "paper" and any(s["promoted"] for s in record["steps"])
+    return [
+        "The components were picked on the scored sequences, which the held-out gain does not "
+        "correct: expect less on new ones."
+    ] * picked
+
+
 def caveats(record: StudyRecord) -> list[str]:
     """What every caption says."""
     return [SIMULATED] * record["simulated"] + training_overlap(record)

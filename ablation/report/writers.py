@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from markupsafe import Markup, escape
@@ -70,33 +71,42 @@ def _selected(table: Table) -> list[str]:
 
 def html(table: Table, with_notes: bool = True) -> Markup:
     """With the classes of templates/style.css. A wide table scrolls under its caption."""
+    below = " ".join(table.notes) if with_notes else ""
+    notes = f'<p class="notes">{escape(below)}</p>' if below else ""
+    return Markup(
+        f'<figure class="table"><figcaption><b>{escape(table.heading)}</b> '
+        f'{escape(table.explanation())}</figcaption><div class="scroll">'
+        f"<table>{_grid(table)}</table></div>{notes}</figure>"
+    )
+
+
+def _grid(table: Table) -> str:
+    """A block's title gets a line of its own, which leaves a phone room for the figures."""
+    titles = [""] * len(table.rows)
+    if table.has_blocks:
+        titles = [row[0].text for row in table.rows]
+        table = replace(table, columns=table.columns[1:], rows=[row[1:] for row in table.rows])
     groups = table.groups()
     edges = {at[0] for _, at in groups[1:]}
     classes = [
         ["text"] * (not column.numeric) + ["edge"] * (index in edges)
         for index, column in enumerate(table.columns)
     ]
-    head = ""
+    parts = ["<thead>"]
     if any(group for group, _ in groups):
-        head = "<tr>" + "".join(
-            f'<th colspan="{len(at)}" class="{"group" if group else "text"}">{escape(group)}</th>'
-            for group, at in groups
-        )
-    head += "<tr>" + "".join(
-        f'<th scope="col"{_classes(names)}>{escape(column.title)}</th>'
-        for column, names in zip(table.columns, classes, strict=True)
-    )
-    body = "\n".join(
-        f"<tr{_classes(['block'] * table.starts_block(index))}>" + "".join(map(_td, row, classes))
-        for index, row in enumerate(table.rows)
-    )
-    below = " ".join(table.notes) if with_notes else ""
-    notes = f'<p class="notes">{escape(below)}</p>' if below else ""
-    return Markup(
-        f'<figure class="table"><figcaption><b>{escape(table.heading)}</b> '
-        f'{escape(table.explanation())}</figcaption><div class="scroll">'
-        f"<table><thead>{head}</thead><tbody>{body}</tbody></table></div>{notes}</figure>"
-    )
+        parts.append("<tr>")
+        for group, at in groups:
+            names = _classes(["group"] * bool(group))
+            parts.append(f'<th colspan="{len(at)}"{names}>{escape(group)}</th>')
+    parts.append("<tr>")
+    for column, of_column in zip(table.columns, classes, strict=True):
+        parts.append(f'<th scope="col"{_classes(of_column)}>{escape(column.title)}</th>')
+    parts.append("</thead><tbody>")
+    for title, row in zip(titles, table.rows, strict=True):
+        if title:
+            parts.append(f'<tr class="block"><th colspan="{len(row)}">{escape(title)}</th>')
+        parts += ["\n<tr>", *map(_td, row, classes)]
+    return "".join(parts) + "</tbody>"
 
 
 def _classes(names: Sequence[str]) -> str:

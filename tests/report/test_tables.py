@@ -89,6 +89,13 @@ def test_a_promotion_is_doubtful_if_any_check_fails():
     assert answer.tally(record).endswith("1 was promoted. 1 promotion is doubtful.")
 
 
+def test_a_helpful_variant_that_the_rule_left_out_is_named():
+    record = small_study()
+    assert answer.passed_over(record) == []
+    record["steps"][0]["promoted"] = None
+    assert answer.passed_over(record) == ["Helpful by the evidence, but not promoted: new (first)."]
+
+
 def test_the_headline_says_where_the_gain_is_only_noise():
     record = small_study()
     record["final"]["B"] |= {"HOTA": 49.9, "verdict": "within noise"}
