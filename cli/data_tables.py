@@ -28,7 +28,7 @@ def print_findings(findings: "Findings") -> None:
         [
             each.name,
             *(f"{count:,}" for count in (each.frames, each.boxes, each.identities)),
-            ", ".join(f"{name} {count:,}" for name, count in each.detections.items()),
+            "  ".join(f"{name}={count:,}" for name, count in each.detections.items()),
             ", ".join(sorted(each.inputs)),
         ]
         for each in findings.sequences

@@ -107,12 +107,12 @@ def find_datasets(root: Path) -> dict[str, list[Path]]:
     for inner in ("data/gt/mot_challenge", "gt/mot_challenge", "mot_challenge"):  # TrackEval's
         if (root / inner).is_dir():
             return find_datasets(root / inner)
-    children = _subfolders(root)
-    if _is_sequence(root) or any(_is_sequence(each) or _is_part(each) for each in children):
-        return {root.resolve().name: [root]}
     found: dict[str, list[Path]] = {}
-    for folder in children:
-        if next(_sequence_folders(folder), None):
+    for folder in [root] if _is_sequence(root) else _subfolders(root):
+        if _is_sequence(folder) or _is_part(folder):  # Then the root is itself a dataset.
+            own = root.resolve()
+            found[own.parent.name if _is_part(own) else own.name] = [root]
+        elif next(_sequence_folders(folder), None):
             found.setdefault(_without_part(folder.name), []).append(folder)
     if not found:
         raise InputError(

@@ -19,7 +19,13 @@ from ablation.data.layout import (
     find_datasets,
     sequence_name,
 )
-from ablation.data.mot_text import Rows, read_detections, read_occlusion, read_truth
+from ablation.data.mot_text import (
+    Rows,
+    read_detections,
+    read_occlusion,
+    read_truth,
+    require_classes,
+)
 from ablation.data.seqinfo import SeqInfo
 from ablation.data.sequence import Dataset, Sequence, content_hashes
 from ablation.data.splits import ANY, Frames, Split, frame_range, load_split
@@ -199,6 +205,7 @@ class Reader:
 
     def _with_known_classes(self, rows: Rows, path: Path) -> Rows:
         labels = self.description.labels
+        require_classes(rows, path, self.description.class_map)
         if len(labels) > 1 and not (known := np.isin(rows.classes, list(labels))).all():
             raise InputError(
                 f"{path}: class {rows.classes[known.argmin()]} has no name; the classes are "

@@ -29,6 +29,7 @@ class Rows:
     classes: Array  # 1 where the file has none.
     usable: Array  # False for a row that is left out.
     visibility: Array | None = None
+    has_classes: bool = False
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -108,7 +109,14 @@ def read_results(source: Path | Table, sequence: Sequence) -> Boxes:
             f"{table.path}: no row is in frames {first}–{last}; its frames {rows.frames.min()}–"
             f"{rows.frames.max()} look renumbered. Add {first - 1} to each frame number"
         )
+    require_classes(rows, table.path, sequence.class_map)
     return replace(rows, usable=~unconfirmed).select(first, last, sequence.class_map)[0]
+
+
+def require_classes(rows: Rows, path: Path | str, class_map: Mapping[int, int | None]) -> None:
+    """Rows without a class count as class 1, and must not vanish with it."""
+    if len(rows) and not rows.has_classes and class_map.get(1, 1) is None:
+        raise InputError(f"{path}: dataset.yaml drops class 1, so column 8 must hold the class")
 
 
 def _read(
@@ -135,6 +143,7 @@ def _read(
         np.where(classes < 0, 1, classes).astype(np.int64),
         ones > 0,
         columns["visibility"].copy() if "visibility" in columns else None,
+        "class" in columns and bool((classes >= 0).any()),
     )
     _check_crowding(table, rows.frames)
     if identities:

@@ -17,6 +17,8 @@ from ablation.files import reading
 from tracker.boxes import Array
 from tracker.errors import InputError, InputWarning
 
+SMALL_BYTES = 20_000  # Not worth loading the compiled parser for.
+
 
 class Problems(InputError):
     """Several faults at once. Most commands show the first; `data check` shows all."""
@@ -88,8 +90,14 @@ def read_table(path: Path) -> Table:
             return Table(path, np.empty((0, 0)))
         number, first = head[named]
         delimiter = next((each for each in ";," if each in first), None)
-        texts = {i for i, word in enumerate(_fields(first, delimiter)) if not _is_number(word)}
-        values = _parse(path, number - 1, delimiter, texts if named else set())
+        words, values = _fields(first, delimiter), None
+        if path.stat().st_size > SMALL_BYTES:
+            from ablation.data.table_parser import parse_plain  # Imports numba.
+
+            values = parse_plain(path, number - 1, len(words), commas=delimiter == ",")
+        if values is None:
+            texts = {i for i, word in enumerate(words) if named and not _is_number(word)}
+            values = _parse(path, number - 1, delimiter, texts)
         header = _fields(head[0][1], delimiter) if named else _commented_header(path, values)
         return Table(path, values, header, number - 1)
 

@@ -26,7 +26,7 @@ def test_sound_data_gets_its_statistics_and_steps(tmp_path, motablate):
     write(sequence(tmp_path / "[bold]a"), {"cmc/gmc.txt": warps})
     done = motablate("data", "check", "--data", tmp_path)
     assert done.code == 0
-    assert ["[bold]a", "4", "8", "2", "d", "7", "gmc"] in map(str.split, done.out.splitlines())
+    assert ["[bold]a", "4", "8", "2", "d=7", "gmc"] in map(str.split, done.out.splitlines())
     assert "can run: kalman_state" in done.out
     assert "cmc: 2 of 3 variants; `motablate prepare` can add ecc" in done.out
     assert "feature_update: 0 of" in done.out

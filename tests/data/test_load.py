@@ -139,7 +139,7 @@ def test_the_three_copies_of_official_mot17_count_once(tmp_path, top):
         write(tmp_path / top / f"test/MOT17-01-{detector}", files)
     with pytest.raises(InputError, match="dpm, frcnn, sdp; choose one with --det"):
         load_dataset(tmp_path, "MOT17")
-    for root in (tmp_path, tmp_path / top):
+    for root in (tmp_path, tmp_path / top, tmp_path / top / "train"):
         dataset = load_dataset(root, det="sdp")
         found = [(each.name, len(each.video.detections)) for each in dataset.sequences]
         assert (dataset.rules, found) == ("MOT17", [("MOT17-02", 3)])
@@ -164,6 +164,13 @@ def test_official_layouts_load_as_they_come(tmp_path, folder, name, rules):
     write(tmp_path / folder, {"__MACOSX/s/seqinfo.ini": "", "s/det/._d.txt": b"\xff"})
     for dataset in (load_dataset(tmp_path, name), load_dataset(tmp_path)):
         assert (dataset.rules, [len(each.truth) for each in dataset.sequences]) == (rules, [8])
+
+
+def test_a_stray_video_does_not_merge_the_datasets_beside_it(tmp_path):
+    sequence(tmp_path / "one/a")
+    sequence(tmp_path / "two/b")
+    write(tmp_path, {"downloads/video.mp4": ""})
+    assert (names(tmp_path, "one"), names(tmp_path, "two")) == (["a"], ["b"])
 
 
 def test_two_sequences_of_one_name_are_not_confused(tmp_path):

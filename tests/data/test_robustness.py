@@ -117,9 +117,10 @@ import resource, sys
 from pathlib import Path
 from ablation.data.load import load_dataset
 from tracker.errors import InputError
+load_dataset(Path(sys.argv[1]))  # Loads the compiled parser.
 used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 100_000_000,) * 2)
-for folder in sys.argv[1:]:
+for folder in sys.argv[2:]:
     try:
         print(len(load_dataset(Path(folder)).sequences[0].truth))
     except InputError as error:
@@ -142,7 +143,13 @@ def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
     for folder, size in zip(folders[3:5], (10**9, limits.MAX_TEXT_BYTES + 1), strict=True):
         with (folder / "gt/gt.txt").open("wb") as file:
             file.truncate(size)  # Sparse.
-    command = [sys.executable, "-c", CAPPED, *folders]
+    command = [
+        sys.executable,
+        "-c",
+        CAPPED,
+        sequence(tmp_path / "sound", TRUTH, crowd[:30_000]),
+        *folders,
+    ]
     done = subprocess.run(
         command, capture_output=True, text=True, cwd=Path(files.__file__).parents[1]
     )

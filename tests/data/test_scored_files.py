@@ -225,6 +225,13 @@ def test_a_dropped_class_leaves_truth_and_results_alike(evaluate):
     assert_scores(evaluate(**CRABS, files=files), HOTA=100)
 
 
+def test_results_without_classes_do_not_vanish_with_class_1(evaluate):
+    files = LABELS | {"data/MOT17/dataset.yaml": "drop: [fish]"}
+    assert_scores(evaluate(**CRABS, files=files), HOTA=55.902)
+    done = evaluate(truth=CRABS["truth"], files=files)
+    assert (done.code, "column 8 must hold the class" in done.err) == (2, True)
+
+
 def test_merged_identities_are_one_track(evaluate):
     files = {"data/MOT17/dataset.yaml": "same_identity: {a: [[2, 7]]}"}
     assert_scores(evaluate(truth=TRUTH.replace("4,2,", "4,7,"), files=files), **BASE)
