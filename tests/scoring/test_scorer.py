@@ -71,6 +71,22 @@ def test_equals_trackeval_in_crowds_that_outgrow_the_first_workspace():
         assert_equals_trackeval(counts, trackeval_results(truth, tracks, "MOT20"))
 
 
+@pytest.mark.parametrize("seed", [74, 174, 213, 222])
+def test_equals_trackeval_where_a_tie_turns_on_the_order_of_additions(seed):
+    truth, tracks = random_scene(seed, most_ids=25, span=2)
+    counts = Scorer(truth, "plain").score(tracks, full=True)
+    assert_equals_trackeval(counts, trackeval_results(truth, tracks, "plain"))
+
+
+def test_equals_trackeval_where_every_box_overlaps_every_other():
+    rng = np.random.default_rng(0)
+    rows = [[f, k, 0, 0, 50, 50, 1, 7 if k < 3 else 1] for f in range(1, 6) for k in range(60)]
+    truth, tracks = (replace(b := boxes(rows), xywh=b.xywh + rng.random((300, 4))) for _ in "ab")
+    with ThreadPoolExecutor(1) as fresh:  # A new thread starts with the smallest workspace.
+        counts = fresh.submit(Scorer(truth, "MOT17").score, tracks, True).result()
+    assert_equals_trackeval(counts, trackeval_results(truth, tracks, "MOT17"))
+
+
 def test_row_order_breaks_a_tie_as_in_trackeval():
     truth = [[f, 1, 0, 0, 10, 10] for f in (1, 2)]
     twins = [[f, k, 0, 0, 10, 10] for f in (1, 2) for k in (1, 2)]
