@@ -1,5 +1,6 @@
 """Two charts as SVG: labelled rows with a dot for each dataset, and lines."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from ablation.report.svg import LETTER, Scale, dot, element, line, picture, shor
 WIDE, NARROW = 900, 358  # The second fits a phone.
 MARGIN, HEAD, ROW = 12, 46, 32
 PANELS_ACROSS = 3
+LEAST_RANGE = 0.5  # Of a path's axis, so that a tiny gain looks tiny.
 SERIES = ("helps", "muted", "hurts", "third", "fourth")
 LEGEND = {"helps": "helps", "hurts": "hurts", "ink": "mixed", "muted": "within noise"}
 
@@ -91,7 +93,8 @@ class DotChart:
     def _panel(self, panel: str, start: float, end: float, top: float) -> list[str]:
         panels = [panel] if self.path else self.panels
         marks = [row.marks[each] for row in self.rows for each in panels if each in row.marks]
-        values = [value for mark in marks for value in mark.extent] + [0.0] * (not self.path)
+        values = [value for mark in marks for value in mark.extent]
+        values.append(min(values, default=0.0) + LEAST_RANGE if self.path else 0.0)
         scale = Scale.around(values, start + 22, end - 54, compressed=not self.path)
         first, bottom = top + HEAD, top + HEAD + ROW * len(self.rows)
         parts = [text(start + 10, top + 10, shortened(panel, end - start - 20), font_weight=600)]
@@ -127,13 +130,17 @@ def _mark(mark: Mark, scale: Scale, y: float) -> list[str]:
 
 
 def line_chart(
-    title: str, x_label: str, y_label: str, series: Mapping[str, Sequence[tuple[float, float]]]
+    title: str,
+    x_label: str,
+    y_label: str,
+    series: Mapping[str, Sequence[tuple[float, float]]],
+    floor: float = -math.inf,
 ) -> Markup:
-    """Each series is a list of (x, y), in the order in which they are joined."""
+    """Each series is a list of (x, y) to be joined in order. Below `floor`, it leaves the chart."""
     width, top = 310, 40 + 16 * len(series)
     points = [point for each in series.values() for point in each]
     across = Scale.around((x for x, _ in points), 50, width - 20)
-    up = Scale.around((y for _, y in points), top + 130, top).widened(26)
+    up = Scale.around((max(y, floor) for _, y in points), top + 130, top).widened(26)
     parts = [text(MARGIN, 16, shortened(title, width - 30), font_weight=600)]
     for y, tick in up.ticks(16):
         parts.append(line([(across.start - 4, y), (across.end + 6, y)], "rule"))
@@ -148,6 +155,7 @@ def line_chart(
     for index, ((name, values), colour) in enumerate(zip(series.items(), cycle(SERIES))):
         pixels, y = [(across(x), up(y)) for x, y in values], 32 + 16 * index
         parts += [line([(90, y), (106, y)], colour, 2), text(112, y, shortened(name, 190), colour)]
-        parts.append(line(pixels, colour, 2))
+        parts += [f'<svg width="{width}" height="{up.start + 4}">', line(pixels, colour, 2)]
         parts += [element("circle", colour, cx=x, cy=y, r=2.5) for x, y in pixels]
+        parts.append("</svg>")  # A nested picture clips what is drawn in it.
     return picture(width, up.start + 48, title, parts)

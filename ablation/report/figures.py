@@ -12,8 +12,8 @@ from ablation.report.step_tables import outcome
 from ablation.report.table import Cell, Column, Table, figure, label, number
 from ablation.study.records import Result, StepRecord, StudyRecord, VariantRecord
 
-MOST_VALUES = 25  # Of an axis: a longer one is shown around the chosen point.
-LINE_RANGE = 5.0  # A point this much HOTA below the best would flatten the rest of its line.
+MOST_VALUES = 25  # Of an axis: a longer one is sampled.
+LINE_RANGE = 5.0  # A line leaves its chart this much HOTA below the best.
 HEAT_RANGE = 2.0  # A point this much HOTA below the best has no colour.
 
 
@@ -68,39 +68,50 @@ def _gain_mark(result: Result) -> Mark:
     return Mark(gain, result["verdict"], result["interval"], result["noise"], figure(gain, 2, True))
 
 
-def _view(result: Result, keys: list[str]) -> tuple[list[list[float]], np.ndarray]:
-    """The values of these axes and HOTA over them, at its best over the other axes."""
+def _scores(result: Result, keys: list[str]) -> np.ndarray:
+    """HOTA over these axes, at its best over the others."""
     axes = result["surface"]["axes"]
     scores = np.reshape(result["surface"]["HOTA"], [len(values) for values in axes.values()])
-    scores = scores.max(axis=tuple(index for index, key in enumerate(axes) if key not in keys))
-    windows = []
-    for key in keys:
-        chosen = axes[key].index(result["params"][key])
-        start = max(0, min(chosen - MOST_VALUES // 2, len(axes[key]) - MOST_VALUES))
-        windows.append(slice(start, start + MOST_VALUES))
-    return [axes[k][window] for k, window in zip(keys, windows, strict=True)], scores[*windows]
+    return np.asarray(scores.max(axis=tuple(i for i, key in enumerate(axes) if key not in keys)))
+
+
+def _sample(result: Result, key: str) -> list[int]:
+    """Positions spread over an axis, the chosen one among them."""
+    values = result["surface"]["axes"][key]
+    stride = -(-len(values) // MOST_VALUES)
+    return list(range(values.index(result["params"][key]) % stride, len(values), stride))
+
+
+def _short(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def heat_map(title: str, result: Result) -> Table:
     """The grid's first axis runs down, and its second across."""
-    keys = list(result["surface"]["axes"])[:2]
-    values, scores = _view(result, keys)
-    chosen = [values[index].index(result["params"][key]) for index, key in enumerate(keys)] + [0]
-    columns = [Column(str(v), keys[1]) for v in values[1]] if keys[1:] else [Column("HOTA")]
-    best, rows = scores.max(), []
-    for down, line in enumerate(scores.reshape(len(values[0]), -1).tolist()):
+    axes, params = result["surface"]["axes"], result["params"]
+    down, *others = keys = list(axes)[:2]
+    scores = _scores(result, keys).reshape(len(axes[down]), -1)
+    across = [
+        (Column(_short(axes[key][at]), key), at, axes[key][at] == params[key])
+        for key in others
+        for at in _sample(result, key)
+    ] or [(Column("HOTA"), 0, True)]
+    best, rows = float(scores.max()), []
+    for index in _sample(result, down):
+        value, line = axes[down][index], scores[index].tolist()
         cells = [
             replace(
-                number(score),
-                heat=max(0.0, 1 - (best - score) / HEAT_RANGE),
-                bold=[down, across] == chosen[:2],
+                number(line[at]),
+                heat=max(0.0, 1 - (best - line[at]) / HEAT_RANGE),
+                bold=chosen and value == params[down],
             )
-            for across, score in enumerate(line)
+            for _, at, chosen in across
         ]
-        rows.append([Cell(str(values[0][down])), *cells])
-    own = [f"{k} = {v}." for k, v in result["params"].items() if k not in result["surface"]["axes"]]
-    edge = [f"Best on the edge of {', '.join(result['edge'])}."] if result["edge"] else []
-    return Table("", title, [label(keys[0]), *columns], rows, notes=edge + own)
+        rows.append([Cell(_short(value)), *cells])
+    notes = [f"Best on the edge of {', '.join(result['edge'])}."] if result["edge"] else []
+    notes += [f"{key} = {_short(value)}." for key, value in params.items() if key not in keys]
+    notes += [f"A sample of {key} is shown." for key in keys if len(axes[key]) > MOST_VALUES]
+    return Table("", title, [label(down), *(column for column, *_ in across)], rows, notes=notes)
 
 
 def heat_maps(step: StepRecord) -> list[Table]:
@@ -121,15 +132,16 @@ def sensitivity_charts(record: StudyRecord) -> list[Markup]:
         for name in last:
             series = {title: _profile(results[name], key) for title, results in lines.items()}
             if all(series.values()):
-                charts.append(line_chart(name, key, "HOTA", series))
+                floor = min(max(y for _, y in each) for each in series.values()) - LINE_RANGE
+                charts.append(line_chart(name, key, "HOTA", series, floor))
     return charts
 
 
 def _profile(result: Result, key: str) -> list[tuple[float, float]]:
     """Empty for an axis of names."""
-    [values], scores = _view(result, [key])
+    values, scores = result["surface"]["axes"][key], _scores(result, [key])
     return sorted(
-        (value, score)
-        for value, score in zip(values, scores.tolist(), strict=True)
-        if isinstance(value, int | float) and score >= scores.max() - LINE_RANGE
+        (values[at], float(scores[at]))
+        for at in _sample(result, key)
+        if isinstance(values[at], int | float)
     )

@@ -209,7 +209,7 @@ def decisions_table(comparisons: list[Comparison], record: StudyRecord) -> Table
         notes.append("The survey has several where it picks by dataset, or leaves its choice open.")
     columns = [
         *map(label, ("Step", "The survey keeps", "Ours", "Decision", "Paper's path")),
-        *(Column("Signs", "Agreement"), Column("Ranks", "Agreement")),
+        *(Column("Same sign"), Column("Same rank")),
     ]
     title = "Our decisions beside the survey's"
     return Table("survey_decisions", title, columns, rows, [DETECTOR, *caveats(record)], notes)

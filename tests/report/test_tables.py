@@ -150,7 +150,7 @@ def test_a_heat_map_of_any_grid_shows_the_chosen_point(shape):
     surface = {"axes": axes, "HOTA": list(range(int(np.prod(shape))))}
     params = {key: values[-1] for key, values in axes.items()}
     table = figures.heat_map("x", result(50.0, surface=surface, params=params))
-    assert len(table.rows) == figures.MOST_VALUES
+    assert [line[0].text for line in table.rows] == [str(value) for value in range(2, 60, 3)]
     assert [c.value for line in table.rows for c in line if c.bold] == [np.prod(shape) - 1]
 
 
