@@ -33,7 +33,7 @@ CROWD = Regime(
 )  # fmt: skip
 DANCE = Regime(
     "sim-dance", frame_rate=20, people=8, ground=(0.75, 0.92), heights=(400, 520), aspect=0.4,
-    stage=0.52, speed=0, sway=0.4, period=125, pose=0.2, pan=30, likeness=0.9, blur=0.025,
+    stage=0.6, speed=0, sway=0.4, period=125, pose=0.2, pan=30, likeness=0.9, blur=0.02,
 )  # fmt: skip
 REGIMES = {each.name: each for each in (STREET, CROWD, DANCE)}
 PARTS = ("val", "train")

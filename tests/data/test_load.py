@@ -35,6 +35,17 @@ def test_frames_out_of_order_give_the_same_tracks(tmp_path, motablate):
     assert (tmp_path / "sorted.out/a.txt").read_text() == (out / "a.txt").read_text() != ""
 
 
+def test_a_car_and_its_class_survive_from_file_to_file(tmp_path, motablate):
+    cars = still(range(1, 21), -1, "10,20,160,40", "0.9,3,-1,-1")
+    data = sequence(tmp_path / "own/a", None, cars, 20).parent
+    assert (
+        motablate("track", "--data", data, "--preset", "bytetrack", "--out", tmp_path / "out").code
+        == 0
+    )
+    expected = still(range(1, 21), 1, "10.00,20.00,160.00,40.00", "0.9000,3,-1,-1")
+    assert (tmp_path / "out/a.txt").read_text() == expected
+
+
 def test_flat_detections_are_left_out_with_one_warning(tmp_path):
     flat = "2,-1,9,9,0,80,0.9,-1,-1,-1\n3,-1,9,9,40,-80,0.9,-1,-1,-1\n"
     with pytest.warns(InputWarning, match=r"d\.txt:8: .*\(2 such rows\)") as caught:
