@@ -1,7 +1,5 @@
-"""Small simulated data, a cache of the test's own, and the command as a real process."""
+"""Small simulated data, and a cache of the test's own."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -40,15 +38,3 @@ def data(tmp_path_factory, dance):
         made = simulate_dataset(name, sequences=sequences, frames=60, people=8, embedding_width=0)
         write_simulated(made, root / name)
     return root
-
-
-def start(*args, **options):
-    command = [sys.executable, "-m", "cli", *map(str, args)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, cwd=ROOT, text=True, **pipes, **options)
-
-
-def finish(*args, **options):
-    process = start(*args, **options)
-    out, err = process.communicate(timeout=600)
-    return subprocess.CompletedProcess(args, process.returncode, out, err)
