@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from ablation.data.documents import UniqueKeys, as_mapping, load_yaml
 from ablation.data.layout import benchmark_of
-from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
 from ablation.data.sequence import Dataset
-from ablation.files import read_text
 from tracker.config import Config
 from tracker.errors import InputError, InputWarning, unknown
 
@@ -34,16 +33,8 @@ PREPARE = {
 }
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(UniqueKeys, yaml.SafeLoader):
     """Reads as Hydra does: `1e-3` is a number, and a key given twice is an error."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if (name := str(key.value)) in seen:
-                raise yaml.MarkedYAMLError(None, None, f"{name} is given twice", key.start_mark)
-            seen.add(name)
-        return super().construct_mapping(node, deep)
 
 
 _Loader.add_implicit_resolver(
@@ -53,16 +44,7 @@ _Loader.add_implicit_resolver(
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; an empty file is an empty one."""
-    try:
-        content = yaml.load(read_text(within_size(path, MAX_SETTINGS_BYTES)), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
-    if content is not None and not isinstance(content, dict):
-        raise InputError(f"{path} holds a {type(content).__name__}; expected lines of `key: value`")
-    return content or {}
+    return as_mapping(load_yaml(path, _Loader), str(path))
 
 
 def group_files(group: str, config_dir: Path | None = None) -> dict[str, Path]:
