@@ -215,7 +215,7 @@ def _link(frame: Frame, joined: Array, n_rows: int, pairs: Pairs) -> None:
         detection = frame.detections[d]
         p = joined[-1] if detection.group == LOW else joined[0]
         detection.group = MATCHED
-        if p.ambiguity and solvers.is_ambiguous(pairs, row, p.ambiguity * p.gain_scale):
+        if p.ambiguity and solvers.is_ambiguous(pairs, row, p):
             continue
         column = np.uint64(pairs.columns[np.uint64(pairs.chosen[row])])
         track = frame.tracks[np.uint64(pairs.tracks[column])]

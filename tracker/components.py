@@ -92,6 +92,7 @@ COMPONENTS: dict[str, Component] = {
     }),
     "output": Component("Which boxes are written.", "SORT, Bewley et al. 2016", {
         "detection_weight": number(0.0, UNIT, "0 writes the filtered box, 1 the detection.", (0.0, 1.0)),
+        "unconfirmed": switch("Also write tracks that are not yet confirmed (BoT-SORT)."),
         "min_streak": number(0, (0, 1000), "Consecutive matches needed, also after a miss; waived for that many first frames."),
         "coast_frames": number(0, (0, 1000), "Missed frames on which a track's prediction is written.", (0, 3)),
         "min_area": number(0.0, (0.0, inf), "Only boxes of more pixels are written. A dataset's setting."),

@@ -9,7 +9,7 @@ from typing import Any
 from tracker.components import COMPONENTS, PARAMETERS
 from tracker.errors import InputError, unknown
 from tracker.parameters import Parameter, Values, spelled
-from tracker.passes import COST, PASS, SLOTS, STRATEGIES, uses_appearance
+from tracker.passes import COST, PASS, SLOTS, STRATEGIES, is_spatial, uses_appearance
 from tracker.plugins.declare import Plugin
 from tracker.plugins.source import read_plugin
 
@@ -102,9 +102,12 @@ class Config(Mapping[str, Any]):
     def passes(self) -> list[dict[str, Any]]:
         """Each pass with every parameter filled in from its slot; `own` names its overrides."""
         listed, fuse = self["association.passes"], self["association.fuse_unconfirmed"]
-        resolved = []
+        resolved: list[dict[str, Any]] = []
         for own in STRATEGIES[listed] if isinstance(listed, str) else listed:
             each = {**self.parts[own.get("cost", "main")], **_PASS_DEFAULTS, **own}
+            if resolved and resolved[-1]["joins_next"]:  # One solver serves both.
+                own = own | {name: resolved[-1][name] for name in ("solver", "ambiguity")}
+                each |= own
             each["fusion_switched"] = each["tracks"] == ["unconfirmed"] and fuse == (
                 not each["fuse_score"]
             )
@@ -206,7 +209,8 @@ class Config(Mapping[str, Any]):
 
     def _tells_high_from_low(self) -> bool:
         return bool(
-            any(each["detections"] != "all" or each["low_penalty"] for each in self.passes)
+            any(each["detections"] != "all" for each in self.passes)
+            or any(each["low_penalty"] and is_spatial(each) for each in self.passes)
             or self["duo.enabled"]
             or (self.uses_appearance and self["features.update"] == "dynamic")
         )

@@ -77,7 +77,8 @@ def _terms(track: Record, detection: Record, p: Record) -> float:
             total += p.rocm * detection.score * _alignment(track, detection, corner)
     if p.confidence_cost:
         expected = track.score if track.missed else 2.0 * track.score - track.previous_score
-        total -= p.confidence_cost * abs(min(max(expected, 0.0), 1.0) - detection.score)
+        expected = min(max(expected, p.least_score), p.most_score)
+        total -= p.confidence_cost * abs(expected - detection.score)
     if p.boost_confidence or p.boost_shape:
         total += _boosts(track, detection, p)
     if p.boost_mahalanobis:

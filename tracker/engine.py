@@ -6,6 +6,7 @@ from tracker import assignment, hooks, overlap
 from tracker.boxes import Boxes, Video, frozen
 from tracker.config import Config
 from tracker.detections import suppress
+from tracker.errors import InputError
 from tracker.plan import plan
 from tracker.plugins import answers
 from tracker.records import DETECTION, PROGRESS, TRACK, Pairs
@@ -49,6 +50,8 @@ class Engine:
     """One tracker's memory. It grows with the number of tracks alive, and with nothing else."""
 
     def __init__(self, config: Config, frame_rate: float, most_detections: int, width: int) -> None:
+        if config.plugins("command"):
+            raise InputError("this tracker is another program, which tracks whole sequences")
         settings, self._passes = plan(config)
         self._settings, self._progress = settings.copy(), np.zeros(1, PROGRESS)
         self._settings["lost_frames"] = config.lost_frames(frame_rate)

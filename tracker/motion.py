@@ -103,8 +103,7 @@ def correct(track: Record, detection: Record, now: int, s: Record) -> None:
     if s.nsa_enabled:
         factor = max(s.nsa_scale * (1.0 - detection.score) ** s.nsa_power, LEAST_NOISE_FACTOR)
     noise = factor * r[0], factor * r[1], factor * r[2], factor * r[3]
-    for _ in range(2 if s.oru_twice and track.missed else 1):
-        kalman.update(f, (z[0], z[1], z[2], z[3]), noise, pull)
+    kalman.update(f, (z[0], z[1], z[2], z[3]), noise, pull)
     set_corners(track.box, kalman.box_of(f, s.kalman_state))
     if s.keeps_history:
         _remember(track, detection, now, s)
@@ -115,11 +114,12 @@ def _refilter_gap(track: Record, detection: Record, s: Record) -> None:
     """Redo the missed frames on boxes along a line to the detection (OC-SORT's ORU)."""
     track.filter = track.saved
     f, r = track.filter, track.noise
-    for k in range(1, track.missed + 1):
+    for k in range(1, track.missed + 1 + s.oru_twice):
         box = blend(corners(track.seen1.box), corners(detection.box), k / (track.missed + 1))
         noise = kalman.measurement_noise(f, s.kalman_state)
         kalman.update(f, kalman.measure(box, s.kalman_state), noise, 1.0)
-        kalman.predict(f, s)
+        if k <= track.missed:
+            kalman.predict(f, s)
     r[0], r[1], r[2], r[3] = kalman.measurement_noise(f, s.kalman_state)
 
 

@@ -19,27 +19,27 @@ SLOTS = ("main", "low", "unconfirmed")
 TRACK_GROUPS = ("confirmed", "lost", "unconfirmed")
 
 
-def _spatial(values: Values) -> bool:
+def is_spatial(values: Values) -> bool:
     return bool(values["summation"] != "appearance_only")
 
 
 def _where(name: str, *options: str) -> Any:
-    return lambda values: values[name] in options and _spatial(values)
+    return lambda values: values[name] in options and is_spatial(values)
 
 
 def _on_boxes(values: Values) -> bool:
-    return _spatial(values) and values["distance"] != "mahalanobis"
+    return is_spatial(values) and values["distance"] != "mahalanobis"
 
 
 def _term(doc: str, most: float) -> Parameter:
-    return number(0.0, WEIGHT, f"Weight of {doc}.", (0.0, most), _spatial)
+    return number(0.0, WEIGHT, f"Weight of {doc}.", (0.0, most), is_spatial)
 
 
 # fmt: off
 COST: dict[str, Parameter] = {
     "limit": number(0.8, UNIT, "A pair may match only at a lower cost.", (0.5, 0.95)),
     "solver": choice(SOLVERS, "Best total under the limit; solve, then reject (SORT); freshest tracks first (DeepSORT); mutual best in rounds (TrackTrack).", ("limit", "rounds")),
-    "distance": choice(tuple(REACH), "The base similarity. bhmiou is hmiou on buffered boxes.", when=_spatial),
+    "distance": choice(tuple(REACH), "The base similarity. bhmiou is hmiou on buffered boxes.", when=is_spatial),
     "buffer": number(0.3, WEIGHT, "Each side of both boxes moves out by this share of the box (C-BIoU).", (0.05, 0.6), _where("distance", "biou", "bhmiou")),
     "height_power": number(1.0, WEIGHT, "Power on the vertical IoU (Hybrid-SORT).", (0.5, 4.0), _where("distance", "hmiou", "bhmiou")),
     "track_box": choice(TRACK_BOXES, "The prediction; the last detection (OC-SORT); the mean distance to the predictions from the last three matches (a stand-in for PIA).", ("predicted", "past"), _on_boxes),

@@ -72,6 +72,8 @@ PASS_RECORD = record(
     free_cost="f8",  # An edge gains (free_cost - cost) * gain_scale.
     gain_scale="f8",
     least_acceptable="f8",
+    least_score="f8",  # A predicted score is kept to the range of the pass's own (Hybrid-SORT).
+    most_score="f8",
     **floats(" ".join(Reach._fields)),
     far_cosine="f8",  # Above this a pair is a candidate even out of reach.
 )
@@ -108,15 +110,16 @@ def plan(config: Config) -> tuple[Array, Array]:
         any_pass("rocm"),
     )
     records = [
-        _pass_record(each, before, within, plugins if each["cost"] == "main" else [])
+        _pass_record(each, before, config, plugins if each["cost"] == "main" else [])
         for each, before in zip(passes, [None, *passes], strict=False)
     ]
     return np.array([settings], SETTINGS), np.array(records, PASS_RECORD)
 
 
 def _pass_record(
-    each: Values, before: Values | None, within: bool, plugins: list[Plugin]
+    each: Values, before: Values | None, config: Config, plugins: list[Plugin]
 ) -> tuple[Any, ...]:
+    within, high = config["association.classes"] == "within", config["detections.high"]
     own_reach = next((plugin.reach for plugin in plugins if plugin.kind == "distance"), None)
     own_cost = any(plugin.kind == "cost" for plugin in plugins)
     # The most that terms can add to a pair however far apart it is.
@@ -125,18 +128,20 @@ def _pass_record(
     most = 1 + anywhere + sum(each[name] for name in BOOSTS)
     has_terms = most > 1 or penalised
     rejects = each["solver"] == "reject"
+    joined = before is not None and before["joins_next"]
+    gain_scale = before["limit"] / each["limit"] if before and joined and each["limit"] else 1.0
     if rejects:
         # SORT's solver weighs every pair, also those that it then rejects. Only pairs that are all
         # worth exactly nothing can be left out.
-        dense = anywhere > 0 or uses_appearance(each) or penalised
+        special = penalised or joined or each["joins_next"] or each["mahalanobis_gate"]
+        dense = anywhere > 0 or uses_appearance(each) or special
         reach, far_cosine = _reach(each, -1.0 if dense else 0.0, own_reach), 1.0
-        free_cost = ALWAYS_MATCH if dense else 1.0
+        free_cost = ALWAYS_MATCH / (gain_scale or 1.0) if dense else 1.0
     else:
         least = (1 - each["limit"]) * most - anywhere
         reach = _reach(each, least, own_reach)
         far_cosine = _far_cosine(each) if reach.grow < math.inf else 1.0
         free_cost = each["limit"]
-    joined = before is not None and before["joins_next"] and each["limit"] > 0
     plain = (each["distance"], each["track_box"]) == ("iou", "predicted") and not (
         has_terms or plugins or within or uses_appearance(each) or each["mahalanobis_gate"]
     )
@@ -153,8 +158,9 @@ def _pass_record(
         1.0 if rejects else 1 / most,
         -math.inf if rejects else 0.0,
         free_cost,
-        before["limit"] / each["limit"] if before and joined else 1.0,
+        gain_scale,
         round(1 - each["limit"], 12),
+        *{"all": (0, 1), "high": (high, 1), "low": (0, high)}[each["detections"]],
         *reach,
         far_cosine,
     )
@@ -164,13 +170,16 @@ def _reach(each: Values, least: float, own_reach: float | None) -> Reach:
     """Covers the pairs whose base similarity is above `least`, and those that a boost lifts."""
     if each["summation"] == "appearance_only" and each["solver"] != "reject":
         return Reach(-0.499)
-    if least < 0:
+    boosted = each["boost_confidence"] or each["boost_shape"]
+    gated = each["summation"] in ("thresholded_weighted_sum", "gated_minimum")
+    # Boosts and gates look at the predicted box, which the reach of the observed one may miss.
+    if least < 0 or (each["track_box"] == "observed" and (boosted or gated)):
         return Reach(math.inf)
-    base = REACH[each["distance"]](least, each) if own_reach is None else Reach(own_reach)
+    base = REACH[each["distance"]](min(least, 1.0), each) if own_reach is None else Reach(own_reach)
     grow, diagonals, sigmas = base
-    if each["boost_confidence"] or each["boost_shape"]:
+    if boosted:
         grow = max(grow, -0.499 * BOOST_MIN_IOU)
-    if each["summation"] in ("thresholded_weighted_sum", "gated_minimum"):
+    if gated:
         grow = max(grow, 0.0)
     if each["boost_mahalanobis"]:
         sigmas = max(sigmas, math.sqrt(kalman.GATE_99))

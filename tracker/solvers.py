@@ -79,10 +79,11 @@ def _bid(pairs: Pairs, row: int) -> None:
 
 
 @kernel
-def is_ambiguous(pairs: Pairs, row: int, margin: float) -> bool:
+def is_ambiguous(pairs: Pairs, row: int, p: Record) -> bool:
     """Whether a track left unmatched wanted the row's detection almost as much (MAATrack)."""
-    least_gain = max(pairs.gains[pairs.chosen[row]] - margin, 0.0)
+    least_gain = max(pairs.gains[pairs.chosen[row]] - p.ambiguity, 0.0)
     for edge in range(pairs.starts[row], pairs.starts[row + 1]):
-        if pairs.gains[edge] > least_gain and pairs.work[pairs.columns[edge]].owner == NONE:
+        wanted = pairs.gains[edge] > least_gain and (p.solver != REJECT or pairs.acceptable[edge])
+        if wanted and pairs.work[pairs.columns[edge]].owner == NONE:
             return True
     return False

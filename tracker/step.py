@@ -107,7 +107,8 @@ def _write(tracks: Array, seen: Array, progress: Record, s: Record, out: Outputs
     least_streak = s.output_min_streak if progress.frame >= s.output_min_streak else 0
     for track in tracks:
         box, row = corners(track.box), -1
-        if track.group == MATCHED and track.confirmed and track.streak >= least_streak:
+        shown = track.confirmed | s.output_unconfirmed
+        if track.group == MATCHED and shown and track.streak >= least_streak:
             detection = seen[np.uint64(track.detection)]
             box, row = blend(box, corners(detection.box), s.output_detection_weight), detection.row
         elif not (track.missed <= s.output_coast_frames and track.group == LOST and track.id):
