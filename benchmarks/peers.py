@@ -8,6 +8,8 @@ import numpy as np
 
 from ablation.data.load import load_dataset
 from ablation.data.sequence import Dataset, Sequence
+from ablation.scoring.counts import pool
+from ablation.scoring.scorer import Scorer
 from tracker.boxes import Array, Boxes
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -41,6 +43,11 @@ def as_boxes(frames: list[Array]) -> Boxes:
     offsets = np.cumsum([0, *map(len, frames)])
     xywh = np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]])
     return Boxes(offsets, xywh, rows[:, 4], np.ones(len(rows)), np.ones(len(rows)))
+
+
+def hota(dataset: Dataset, tracks: list[Boxes]) -> float:
+    pairs = zip(dataset.sequences, tracks, strict=True)
+    return pool(Scorer(sequence.truth, dataset.rules).score(each) for sequence, each in pairs).hota
 
 
 def pyxtrackers(name: str, **parameters: Any) -> Callable[[list[Array]], list[Array]]:

@@ -9,3 +9,4 @@ main: {limit: 0.8, fuse_score: true, min_iou: 0.5} # main.summation=gated_minimu
 unconfirmed: {min_iou: 0.5}
 start: {score: 0.6999}
 lifecycle: {confirm_hits: 2, confirm_first_frame: true, lost_frames: 30, duplicate_iou: 0.85}
+output: {unconfirmed: true}
