@@ -11,7 +11,7 @@ import numpy as np
 
 from tracker import hooks
 from tracker.boxes import Array
-from tracker.errors import InputWarning
+from tracker.errors import InputError, InputWarning
 from tracker.hooks import HOOK, QUESTION
 from tracker.plugins.compiled import compiled_answerer
 from tracker.plugins.declare import Plugin
@@ -25,13 +25,20 @@ _raised = threading.local()  # What a plain plug-in raised: it cannot pass throu
 
 def address_of(plugin: Plugin) -> int:
     with _compiling:
-        return int(ctypes.cast(_answerer(plugin), ctypes.c_void_p).value or 0)
+        answerer = _answerer(plugin)
+    if isinstance(answerer, str):
+        raise InputError(answerer)
+    return int(ctypes.cast(answerer, ctypes.c_void_p).value or 0)
 
 
 @functools.cache
 def _answerer(plugin: Plugin) -> Any:
+    """The function, or why it does not compile: finding that out takes seconds too."""
     if plugin.compiled and not numba.config.DISABLE_JIT:
-        return compiled_answerer(plugin)
+        try:
+            return compiled_answerer(plugin)
+        except InputError as error:
+            return str(error)
     if not plugin.compiled:
         warnings.warn(
             f"{plugin.function.__code__.co_filename} runs as plain Python, which is much slower "

@@ -4,10 +4,10 @@ Each takes the component's parameters as keywords: `weight=between(0.1, 1.0)`, o
 for one that is not searched. The function reads them from its argument `p`.
 """
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,14 @@ from tracker.records import record
 
 Function = Callable[..., Any]
 Declare = Callable[[Function], "Plugin"]
+
+ARGUMENTS = {
+    "distance": ("track", "detection", "p"),
+    "cost": ("track", "detection", "p"),
+    "start_rule": ("detection", "tracks", "p"),
+    "post_processor": ("tracks", "p"),
+}
+APPEARANCE = ("feature", "embedding")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +96,17 @@ def post_processor(**parameters: Any) -> Declare:
 
 
 def _declare(kind: str, parameters: Mapping[str, Any], **options: Any) -> Declare:
-    return partial(Plugin, kind, parameters=declared(parameters), **options)
+    own = declared(parameters)
+    arguments = [*ARGUMENTS[kind], *(APPEARANCE if options.get("embeddings") else ())]
+
+    def declare(function: Function) -> Plugin:
+        try:
+            inspect.signature(function).bind(*arguments)
+        except TypeError:
+            raise TypeError(f"a {kind} takes ({', '.join(arguments)})") from None
+        return Plugin(kind, function, own, **options)
+
+    return declare
 
 
 def declared(given: Mapping[str, Any]) -> dict[str, Parameter]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from tracker.errors import InputError
 from tracker.plugins.command import Command
-from tracker.plugins.declare import Plugin
+from tracker.plugins.declare import ARGUMENTS, Plugin
 from tracker.plugins.stamps import Stamps, named_in, stamps_of
 
 
@@ -68,7 +68,9 @@ def _execute(path: str, text: str, _: Stamps) -> Plugin:
     except SyntaxError as error:
         raise blame(path, error, error.lineno, f"SyntaxError: {error.msg}") from None
     except Exception as error:
-        raise blame(path, error) from None
+        bare = re.match(r"(\w+)\(\) takes 0 positional", str(error))
+        cause = f"write @plugin.{bare[1]}(), with brackets" if bare and bare[1] in ARGUMENTS else ""
+        raise blame(path, error, cause=cause) from None
     found = {value for value in names.values() if isinstance(value, Plugin)}
     if len(found) != 1:
         raise InputError(

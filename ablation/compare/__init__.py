@@ -1,0 +1,1 @@
+"""Trackers side by side: detectors × trackers, or folders of results."""

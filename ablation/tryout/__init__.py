@@ -1,0 +1,1 @@
+"""Does my component help? Published trackers with and without one plug-in."""

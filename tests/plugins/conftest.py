@@ -1,0 +1,1 @@
+from tests.trials.fixtures import cache, dance, data  # noqa: F401

@@ -1,0 +1,49 @@
+"""study=extended, whose further steps are ideas like a user's own."""
+
+import json
+
+import pytest
+
+from ablation.study.protocol import load_protocol
+from tracker.config import Config
+
+CONTESTED = {"height_power": {"main.distance"}, "motion_link": {"post.link"}}
+"""Settings that take one value, so that a further step can only be a rival for them."""
+
+
+@pytest.fixture(scope="module")
+def steps():
+    survey, extended = load_protocol().steps, load_protocol(["study=extended"]).steps
+    assert extended[: len(survey)] == survey
+    return extended, len(survey)
+
+
+def test_no_further_step_undoes_an_earlier_promotion(steps):
+    every, first = steps
+    baseline = Config()
+    for at, step in list(enumerate(every))[first:]:
+        for earlier in (variant for each in every[:at] for variant in each.variants):
+            promoted = {k: v for k, v in earlier.overrides.items() if v != baseline[k]}
+            for variant in step.variants:
+                undone = {k for k, v in promoted.items() if variant.overrides.get(k, v) != v}
+                assert undone <= CONTESTED.get(step.name, set()), (step.name, earlier.name)
+
+
+def test_every_value_that_a_further_step_tries_can_act(steps):
+    every, first = steps
+    for variant in (variant for step in every[first:] for variant in step.variants):
+        config = Config(variant.overrides)
+        assert config != Config()
+        assert variant.own.keys() <= config.effective().keys()
+
+
+@pytest.mark.slow
+def test_every_further_step_changes_tracks(motablate, steps, data, tmp_path):
+    every, first = steps
+    further = ",".join(step.name for step in every[first:])
+    done = motablate(
+        "run", "--data", data, "--out", tmp_path / "o", f"steps=[{further}]", "reruns=2"
+    )
+    assert done.code == 0, done.err
+    for step in json.loads((tmp_path / "o" / "study.json").read_text())["steps"]:
+        assert "ok" in [row["status"] for row in step["variants"][1:]], step["name"]
