@@ -29,13 +29,15 @@ COMPONENTS: dict[str, Component] = {
         "nms": number(0.8, UNIT, "Drop a box with more IoU than this to a better one of its class; 1 drops none.", (0.5, 1.0)),
     }),
     "kalman": Component("The constant-velocity filter.", "SORT, Bewley et al. 2016", {
-        "state": choice(STATES, "The state and noise of SORT, DeepSORT, BoT-SORT or BoostTrack."),
+        "state": choice(STATES, "The state and noise of SORT, DeepSORT, BoT-SORT or BoostTrack; xbwh follows the bottom edge."),
         "freeze_lost": choice(FREEZES, "Size velocities that are zeroed while a track is lost."),
         "lost_damping": number(1.0, UNIT, "Share of its velocity that a lost track keeps each frame.", (0.7, 1.0)),
         "centre_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the centre.", (0.2, 4.0)),
         "size_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the size.", (0.1, 4.0)),
         "centre_velocity_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the centre's velocity.", (0.1, 6.0)),
         "size_velocity_noise": number(1.0, SCALE, "Factor on the process noise (sd) of the size's velocity.", (0.01, 3.0)),
+        "vertical_noise": number(1.0, SCALE, "A further factor for the centre's y.", (0.2, 2.0)),
+        "vertical_velocity_noise": number(1.0, SCALE, "A further factor for the centre's vertical velocity.", (0.03, 1.5)),
     }),
     "cwku": Component("Confidence-weighted update: a weak detection is first pulled towards the prediction.", "ConfTrack, Jung et al. 2024", {
         "enabled": switch("Use it."),
@@ -51,7 +53,7 @@ COMPONENTS: dict[str, Component] = {
         "twice": switch("Take in the detection at the gap's end twice, as OC-SORT's code does.", False, _enabled),
     }),
     "cmc": Component("Camera motion compensation. It needs stored warps.", "BoT-SORT, Aharon et al. 2022", {
-        "method": choice(("none", "gmc", "ecc"), "Which estimate moves the tracks: sparse optical flow or ECC."),
+        "method": choice(("none", "gmc", "ecc", "auto"), "Which estimate moves the tracks: sparse optical flow, ECC, or the first of those that a sequence has, if any.", ("none", "gmc", "ecc")),
     }),
     "dlo": Component("Raise the scores of detections that lie on a predicted track.", "BoostTrack, Stanojevic and Todorovic 2024", {
         "enabled": switch("Use it."),

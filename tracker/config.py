@@ -1,9 +1,11 @@
 """A configuration: one checked value for every parameter."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any
 
 from tracker.components import COMPONENTS, PARAMETERS
@@ -18,6 +20,14 @@ _DEFAULTS = {
     for component, declaration in COMPONENTS.items()
 }
 _PASS_DEFAULTS = {name: parameter.default for name, parameter in PASS.items()}
+_CONDITIONAL = [
+    (component, name, parameter.when)
+    for component, declaration in COMPONENTS.items()
+    for name, parameter in declaration.parameters.items()
+    if parameter.when and component not in SLOTS
+]
+_COST_CHOICES = [name for name, parameter in COST.items() if parameter.kind is str]
+_cost_choices = itemgetter(*_COST_CHOICES)
 _PLUGIN_FILE = re.compile(r"plugin\.[^.]+\.file")
 _FILE = Parameter(None, "The Python file that declares a plug-in.", parse=read_plugin)
 
@@ -139,6 +149,8 @@ class Config(Mapping[str, Any]):
 
     def lost_frames(self, frame_rate: float) -> int:
         """How many frames a track may miss, on a sequence of this frame rate."""
+        if not 0 < frame_rate < math.inf:
+            raise InputError(f"frame_rate is {frame_rate!r}; expected a positive number")
         frames = self["lifecycle.lost_frames"]
         return int(round(self["lifecycle.lost_seconds"] * frame_rate) if frames is None else frames)
 
@@ -146,6 +158,14 @@ class Config(Mapping[str, Any]):
         """The inputs that it needs beside detections: embeddings, gmc, ecc, aflink."""
         wanted = {self["cmc.method"], self["post.link"]} & {"gmc", "ecc", "aflink"}
         return wanted | {"embeddings"} if self.uses_appearance else wanted
+
+    def reads(self) -> set[str]:
+        """Its `needs`, and the inputs that it uses only where they exist."""
+        return self.needs() | set(self.warp_methods())
+
+    def warp_methods(self) -> tuple[str, ...]:
+        """It follows the first of these estimates of camera motion that a sequence has."""
+        return {"none": (), "auto": ("gmc", "ecc")}.get(self["cmc.method"], (self["cmc.method"],))
 
     def without(self, need: str) -> dict[str, Any]:
         """The overrides with which it no longer needs that input."""
@@ -175,18 +195,12 @@ class Config(Mapping[str, Any]):
 
     @cached_property
     def _active(self) -> dict[str, dict[str, Any]]:
-        active: dict[str, dict[str, Any]] = {}
-        for component, values in self.parts.items():
-            if component not in COMPONENTS:
-                active[component] = values
-            elif component in SLOTS:
-                names = self._names_in_use(component)
-                active[component] = {k: value for k, value in values.items() if k in names}
-            else:
-                declared = COMPONENTS[component].parameters.items()
-                active[component] = {
-                    k: values[k] for k, p in declared if not p.when or p.when(values)
-                }
+        active = {component: dict(values) for component, values in self.parts.items()}
+        for component, name, when in _CONDITIONAL:
+            if not when(self.parts[component]):
+                del active[component][name]
+        for slot in SLOTS:
+            active[slot] = {name: self.parts[slot][name] for name in self._names_in_use(slot)}
         if not any(each["fusion_switched"] for each in self.passes):
             del active["association"]["fuse_unconfirmed"]
         if not self.uses_appearance:
@@ -198,14 +212,9 @@ class Config(Mapping[str, Any]):
                 active["main"].pop(name, None)
         return active
 
-    def _names_in_use(self, slot: str) -> set[str]:
-        return {
-            name
-            for each in self.passes
-            if each["cost"] == slot
-            for name, parameter in COST.items()
-            if name not in each["own"] and (not parameter.when or parameter.when(each))
-        }
+    def _names_in_use(self, slot: str) -> tuple[str, ...]:
+        passes = (each for each in self.passes if each["cost"] == slot)
+        return _slot_names(*((tuple(each["own"]), _cost_choices(each)) for each in passes))
 
     def _tells_high_from_low(self) -> bool:
         return bool(
@@ -214,6 +223,17 @@ class Config(Mapping[str, Any]):
             or self["duo.enabled"]
             or (self.uses_appearance and self["features.update"] == "dynamic")
         )
+
+
+@cache
+def _slot_names(*passes: tuple[tuple[str, ...], tuple[str, ...]]) -> tuple[str, ...]:
+    """Which of a slot's settings act, given what each of its passes overrides and chooses."""
+    chosen = [(own, dict(zip(_COST_CHOICES, choices, strict=True))) for own, choices in passes]
+    return tuple(
+        name
+        for name, p in COST.items()
+        if any(name not in own and (not p.when or p.when(choices)) for own, choices in chosen)
+    )
 
 
 def _flattened(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:

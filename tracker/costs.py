@@ -86,8 +86,9 @@ def _terms(track: Record, detection: Record, p: Record) -> float:
     if p.shape_cost:
         total -= p.shape_cost * _shape_difference(track, detection)
     if p.depth_cost:
-        height = size_of(corners(detection.box))[1]
-        total -= p.depth_cost * min(abs(track.box.y2 - detection.box.y2) / height, 1.0)
+        total -= p.depth_cost * _depth_gap(track.box.y2, detection)
+    if p.usual_depth_cost:
+        total -= p.usual_depth_cost * _depth_gap(track.usual_bottom, detection)
     if detection.group == LOW:
         total -= p.low_penalty
     return total
@@ -103,6 +104,12 @@ def _alignment(track: Record, detection: Record, point: int) -> float:
     for coefficient in ACOS + ACOS_TAIL:
         polynomial = polynomial * c + coefficient
     return math.copysign(0.5 - math.sqrt(1.0 - c) * polynomial * (1.0 / math.pi), cosine)
+
+
+@kernel
+def _depth_gap(bottom: float, detection: Record) -> float:
+    """On level ground, the bottom edge of a box says how far away its object is."""
+    return min(abs(bottom - corners(detection.box)[3]) / size_of(corners(detection.box))[1], 1.0)
 
 
 @kernel

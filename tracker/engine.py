@@ -26,8 +26,8 @@ def track(video: Video, config: Config) -> Boxes:
         embeddings = frozen(video.embeddings, np.float32)
         if len(embeddings) != len(given):
             raise ValueError(f"{len(embeddings)} embeddings for {len(given)} detections")
-    if config["cmc.method"] != "none":
-        warps = frozen(video.warps[config["cmc.method"]], np.float64)
+    if method := next((name for name in config.warp_methods() if name in video.warps), None):
+        warps = frozen(video.warps[method], np.float64)
         if warps.shape != (given.n_frames, 2, 3):
             raise ValueError(f"warps of shape {warps.shape} for {given.n_frames} frames")
 

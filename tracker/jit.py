@@ -14,6 +14,7 @@ import numba
 import numba.extending
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -78,7 +79,9 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            compiled = super().load_overload(signature, context)
+            # Numba's own would first import all that compiling takes, which is a third of a second.
+            rtsys.initialize(context)
+            compiled = self._load_overload(signature, context)
         except Exception:  # A damaged file can fail in any way; it is simply made again.
             self.flush()
             compiled = None

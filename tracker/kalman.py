@@ -1,4 +1,4 @@
-"""Constant-velocity Kalman filters with diagonal noise, for four kinds of state.
+"""Constant-velocity Kalman filters with diagonal noise, for five kinds of state.
 
 Each state is the centre and two numbers for the size, with their velocities:
 
@@ -6,6 +6,8 @@ Each state is the centre and two numbers for the size, with their velocities:
     xyah  w/h, h      DeepSORT (Wojke et al. 2017)
     xywh  w, h        BoT-SORT (Aharon et al. 2022)
     xyhr  h, w/h      BoostTrack (Stanojevic and Todorovic 2024)
+    xbwh  w, h        xywh with the middle of the bottom edge for the centre: the feet stay on the
+                      ground when a person bends or raises an arm
 """
 
 import math
@@ -17,8 +19,8 @@ from tracker.records import Record, centre_of, size_of
 
 Four = tuple[float, float, float, float]
 
-STATES = ("xysr", "xyah", "xywh", "xyhr")
-XYSR, XYAH, XYWH, XYHR = range(4)
+STATES = ("xysr", "xyah", "xywh", "xyhr", "xbwh")
+XYSR, XYAH, XYWH, XYHR, XBWH = range(5)
 
 POSITION_SD, VELOCITY_SD = 1 / 20, 1 / 160  # DeepSORT's, as shares of the box's size.
 GATE_95, GATE_99 = 9.4877, 13.2767  # Chi-square quantiles for 4 degrees of freedom.
@@ -31,6 +33,8 @@ def measure(box: Box, state: int) -> Four:
     w, h = size_of(box)
     if state == XYWH:
         return x, y, w, h
+    if state == XBWH:
+        return x, box[3], w, h
     if state == XYAH:
         return x, y, w / h, h
     return x, y, w * h if state == XYSR else h, w / h
@@ -40,7 +44,7 @@ def measure(box: Box, state: int) -> Four:
 def box_of(f: Record, state: int) -> Box:
     """The filter's box; flat where its size has drifted below zero."""
     a, b = max(f.extent.p0, 0.0), max(f.extent.p1, 0.0)
-    if state == XYWH:
+    if state in (XYWH, XBWH):
         w, h = a, b
     elif state == XYAH:
         w, h = a * b, b
@@ -49,13 +53,13 @@ def box_of(f: Record, state: int) -> Box:
     else:
         w = math.sqrt(a * b)
         h = a / w if w > 0.0 else 0.0
-    x, y = f.centre.p0, f.centre.p1
+    x, y = f.centre.p0, f.centre.p1 - 0.5 * h if state == XBWH else f.centre.p1
     return x - 0.5 * w, y - 0.5 * h, x + 0.5 * w, y + 0.5 * h
 
 
 @kernel
 def _variances(f: Record, state: int, sd: float, ratio_sd: float) -> Four:
-    """Noise that grows with the box, as xyah and xywh have it."""
+    """Noise that grows with the box, as all but xysr and xyhr have it."""
     of_h = sd * sd * (f.extent.p1 * f.extent.p1 + LEAST_SIZE_SQUARED)
     if state == XYAH:
         return of_h, of_h, ratio_sd * ratio_sd, of_h
@@ -76,7 +80,7 @@ def measurement_noise(f: Record, state: int) -> Four:
 def start(f: Record, z: Four, state: int) -> None:
     f.centre.p0, f.centre.p1, f.extent.p0, f.extent.p1 = z
     p, v = (10.0, 10.0, 10.0, 10.0), (1e4, 1e4, 1e4, 0.0 if state == XYSR else 1e4)
-    if state in (XYAH, XYWH):
+    if state in (XYAH, XYWH, XBWH):
         p = _variances(f, state, 2 * POSITION_SD, 0.01)
         v = _variances(f, state, 10 * VELOCITY_SD, 1e-5)
     for b, i in ((f.centre, 0), (f.extent, 2)):
@@ -97,7 +101,8 @@ def predict(f: Record, s: Record) -> None:
         v = _variances(f, s.kalman_state, VELOCITY_SD, 1e-5)
     cp, cv = s.kalman_centre_noise**2, s.kalman_centre_velocity_noise**2
     sp, sv = s.kalman_size_noise**2, s.kalman_size_velocity_noise**2
-    _predict_block(f.centre, (cp * p[0], cp * p[1], cv * v[0], cv * v[1]))
+    yp, yv = cp * s.kalman_vertical_noise**2, cv * s.kalman_vertical_velocity_noise**2
+    _predict_block(f.centre, (cp * p[0], yp * p[1], cv * v[0], yv * v[1]))
     _predict_block(f.extent, (sp * p[2], sp * p[3], sv * v[2], sv * v[3]))
 
 
@@ -186,13 +191,13 @@ def warp_box(box: Box, m: Array) -> Box:
 
 @kernel
 def warp(f: Record, m: Array, state: int) -> None:
-    """Follow the camera as Deep OC-SORT (xysr), BoT-SORT (xywh) or StrongSORT (the others) do."""
-    if state in (XYSR, XYWH):
+    """Follow the camera as Deep OC-SORT (xysr), BoT-SORT (xywh, xbwh) or StrongSORT do."""
+    if state in (XYSR, XYWH, XBWH):
         linear = m[0, 0], m[0, 1], m[1, 0], m[1, 1]
         _transform_block(f.centre, linear)
         f.centre.p0 += m[0, 2]
         f.centre.p1 += m[1, 2]
-        if state == XYWH:
+        if state != XYSR:
             _transform_block(f.extent, linear)
         return
     box = warp_box(box_of(f, state), m)

@@ -13,6 +13,7 @@ FREEZE_NONE, FREEZE_H, FREEZE_WH = range(3)
 LOOKBACK_FRAMES = 3  # OC-SORT's delta t.
 CENTRE = 4  # Of the five points whose heading is kept; 0 to 3 are the corners.
 LEAST_NOISE_FACTOR = 1e-6
+USUAL_RATE = 0.2  # At score 1; from a search on DanceTrack val, MOT17 half and MOT20-01.
 TRUST_DECAY, TRUST_FRAMES = 0.9, 7  # BoostTrack's.
 
 
@@ -21,7 +22,7 @@ def begin(track: Record, detection: Record, s: Record) -> None:
     """Start the motion of a new track at its first detection."""
     z = detection.z
     kalman.start(track.filter, (z[0], z[1], z[2], z[3]), s.kalman_state)
-    track.box = detection.box
+    track.box, track.usual_bottom = detection.box, detection.box.y2
     if s.keeps_history:
         track.seen1.box, track.seen1.frame = detection.box, track.born
         track.seen3 = track.seen2 = track.seen1
@@ -32,6 +33,8 @@ def begin(track: Record, detection: Record, s: Record) -> None:
 
 @kernel
 def follow_camera(track: Record, warp: Array, s: Record) -> None:
+    x, y = track.filter.centre.p0, track.usual_bottom
+    track.usual_bottom = warp[1, 0] * x + warp[1, 1] * y + warp[1, 2]
     kalman.warp(track.filter, warp, s.kalman_state)
     if s.oru_enabled and track.missed:
         kalman.warp(track.saved, warp, s.kalman_state)
@@ -105,6 +108,7 @@ def correct(track: Record, detection: Record, now: int, s: Record) -> None:
     noise = factor * r[0], factor * r[1], factor * r[2], factor * r[3]
     kalman.update(f, (z[0], z[1], z[2], z[3]), noise, pull)
     set_corners(track.box, kalman.box_of(f, s.kalman_state))
+    track.usual_bottom += USUAL_RATE * detection.score**2 * (detection.box.y2 - track.usual_bottom)
     if s.keeps_history:
         _remember(track, detection, now, s)
 

@@ -13,6 +13,7 @@ from tracker.jit import entry
 from tracker.step import Inputs
 
 NO_CLASSES = np.empty(0, np.int64)
+STILL = np.eye(2, 3)
 NO_ROW = -1
 
 
@@ -34,11 +35,10 @@ class Tracker:
             raise InputError(
                 "post-processing needs the whole sequence; leave it out, as config.online() does"
             )
-        if not frame_rate > 0:
-            raise InputError(f"frame_rate is {frame_rate!r}; expected a positive number")
         self.config, self.frame_rate = config, frame_rate
         self._needs_embeddings = config.uses_appearance
-        self._warps = np.empty((int(config["cmc.method"] != "none"), 2, 3))
+        self._warps = np.empty((int(bool(config.warp_methods())), 2, 3))
+        self._may_lack_warp = config["cmc.method"] == "auto"
         self._width = 0
         self._out = new_outputs(1, 0)
         self._engine = Engine(config, frame_rate, 0, 0)
@@ -110,6 +110,8 @@ class Tracker:
         self._given = Inputs(offsets, xywh, scores, classes, survives, embeddings, warps)
 
     def _checked_warp(self, warp: ArrayLike | None) -> Array:
+        if warp is None and self._may_lack_warp:
+            return STILL
         if warp is None:
             raise InputError(
                 "this tracker follows the camera: pass warp=, which is np.eye(2, 3) for a still "

@@ -22,7 +22,7 @@ TRACK_BITS = {"confirmed": CONFIRMED, "lost": LOST, "unconfirmed": UNCONFIRMED}
 DETECTION_BITS = {"all": HIGH | LOW, "high": HIGH, "low": LOW}
 
 BOOSTS = ("boost_confidence", "boost_shape", "boost_mahalanobis")
-PENALTIES = ("confidence_cost", "shape_cost", "depth_cost", "low_penalty")
+PENALTIES = ("confidence_cost", "shape_cost", "depth_cost", "usual_depth_cost", "low_penalty")
 ALWAYS_MATCH = 1e3  # A cost above every real one: under it, a solver leaves no pair out.
 
 
@@ -183,6 +183,8 @@ def _reach(each: Values, least: float, own_reach: float | None) -> Reach:
         grow = max(grow, 0.0)
     if each["boost_mahalanobis"]:
         sigmas = max(sigmas, math.sqrt(kalman.GATE_99))
+    if sigmas:  # A detection's reach must hold the point that the filter measures.
+        grow = max(grow, 0.0)
     return Reach(grow, diagonals, sigmas)
 
 

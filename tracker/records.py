@@ -48,6 +48,7 @@ TRACK = record(
     n_features="i4",
     score="f8",
     previous_score="f8",
+    usual_bottom="f8",  # A running mean of its detections' bottom edges.
     filter=FILTER,
     noise=("f8", 4),  # The diagonal of R at the predicted size.
     # The rest is kept up only where a component reads it.

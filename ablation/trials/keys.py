@@ -28,7 +28,7 @@ class Keys:
         self._data: WeakKeyDictionary[Dataset, dict[frozenset[str], str]] = WeakKeyDictionary()
 
     def of(self, trial: Trial) -> str:
-        data = self._data_key(trial.dataset, frozenset(trial.config.needs()))
+        data = self._data_key(trial.dataset, frozenset(trial.config.reads()))
         return _digest(data, trial.config.key, int(trial.jitter), trial.full, trial.view)
 
     def _data_key(self, dataset: Dataset, needs: frozenset[str]) -> str:

@@ -60,7 +60,8 @@ CASES = {
     **{
         f"{name} prefers the box at the same depth": (
             [*still(), [box(0, 0.5, y=16), box(10, 0.4)]], {"main": change}, {1: 0.5}, {1: 0.4})
-        for name, change in [("hmiou", {"distance": "hmiou"}), ("depth_cost", {"depth_cost": 1})]
+        for name, change in [("hmiou", {"distance": "hmiou"}), ("depth_cost", {"depth_cost": 1}),
+                             ("usual_depth_cost", {"usual_depth_cost": 1})]
     },
     **{
         f"{name} prefers the box that keeps the direction": (

@@ -9,12 +9,16 @@ H = np.eye(4, 8)
 
 def measurement(state, box):
     (cx, cy), (w, h) = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+    if state == "xbwh":
+        return np.array([cx, box[3], w, h])
     size = {"xysr": (w * h, w / h), "xyah": (w / h, h), "xywh": (w, h), "xyhr": (h, w / h)}
     return np.array([cx, cy, *size[state]])
 
 
 def box_of(state, x):
     a, b = np.maximum(x[2:4], 0)
+    if state == "xbwh":
+        return np.array([x[0] - a / 2, x[1] - b, x[0] + a / 2, x[1]])
     if state == "xysr":
         size = np.sqrt(a * b), np.sqrt(a / b) if b else 0
     else:
@@ -28,7 +32,7 @@ def variances(state, x):
         return [10] * 4 + [1e4] * 3 + [0], [1] * 4 + [0.01, 0.01, 1e-4, 0], [1, 1, 10, 10]
     if state == "xyhr":
         return [10] * 4 + [1e4] * 4, [1] * 4 + [0.01] * 4, [1, 1, 10, 0.01]
-    u = x[[2, 3, 2, 3]] if state == "xywh" else x[[3, 3, 3, 3]]
+    u = x[[3, 3, 3, 3]] if state == "xyah" else x[[2, 3, 2, 3]]
     p, v = POSITION * u, VELOCITY * u
     start, process, measured = np.r_[2 * p, 10 * v], np.r_[p, v], p
     if state == "xyah":
@@ -49,7 +53,7 @@ class Filter:
 
     def slow_down(self):
         """What a lost track undergoes before each prediction."""
-        height = {"xysr": 6, "xyah": 7, "xywh": 7, "xyhr": 6}[self.state]
+        height = {"xysr": 6, "xyah": 7, "xywh": 7, "xyhr": 6, "xbwh": 7}[self.state]
         self.x[{"none": [], "h": [height], "wh": [6, 7]}[self.config["kalman.freeze_lost"]]] = 0
         self.x[4:] *= self.config["kalman.lost_damping"]
 
@@ -58,6 +62,8 @@ class Filter:
             self.x[6] = 0
         parts = ("centre", "size", "centre_velocity", "size_velocity")
         factors = np.repeat([self.config[f"kalman.{part}_noise"] for part in parts], 2)
+        factors[1] *= self.config["kalman.vertical_noise"]
+        factors[5] *= self.config["kalman.vertical_velocity_noise"]
         Q = np.diag(variances(self.state, self.x)[1] * factors**2)
         self.x, self.P = F @ self.x, F @ self.P @ F.T + Q
 

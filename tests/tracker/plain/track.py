@@ -31,7 +31,7 @@ class Track:
         self.age = self.unseen = self.streak = 0  # Ages count frames since its birth.
         self.confirmed = self.written = False
         self.observed = {0: found.box}  # By age.
-        self.scores = [found.score]
+        self.scores, self.bottom = [found.score], found.box[3]
         self.past = [snapshot(self.filter) for _ in range(3)]
         self.at_first_miss = None
         self.direction, self.corner_directions = np.zeros(2), np.zeros((4, 2))
@@ -51,6 +51,7 @@ class Track:
         return "unconfirmed" if not self.confirmed else "lost" if self.unseen > 1 else "confirmed"
 
     def warp(self, warp):
+        self.bottom = warp[1] @ [self.filter.x[0], self.bottom, 1]
         for kalman in filter(None, [self.filter, self.at_first_miss, *self.past]):
             kalman.warp(warp)
         self.observed = {age: warped(box, warp) for age, box in self.observed.items()}
@@ -102,6 +103,8 @@ class Track:
             self.remember(found)
         self.observed[self.age], self.last = found.box, found
         self.scores.append(found.score)
+        weight = 0.2 * found.score**2
+        self.bottom = (1 - weight) * self.bottom + weight * found.box[3]
         self.past = [*self.past[-2:], snapshot(self.filter)]
         self.streak = self.streak + 1 if self.unseen == 1 else 1
         self.unseen = 0

@@ -19,7 +19,7 @@ def plain_track(video, config):
             Detection(corners[i], boxes.scores[i], boxes.classes[i], video.embeddings[i] + 0.0)
             for i in range(*boxes.offsets[frame : frame + 2])
         ]
-        warps = video.warps.get(config["cmc.method"])
+        warps = video.warps.get(config["cmc.method"].replace("auto", "gmc"))
         tracker.step(detections, None if warps is None else warps[frame])
         rows += tracker.output()
     return np.reshape(rows, (-1, 8))
