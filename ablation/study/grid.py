@@ -40,12 +40,23 @@ class Axis:
 
     def scan(self) -> list[float]:
         """Where the ladder is sampled to place the window."""
-        return list(self.ladder[:: math.ceil(len(self.ladder) / SCAN_POINTS)])
+        return list(self.ladder[:: max(math.ceil(len(self.ladder) / SCAN_POINTS), 2)])
 
     def around(self, value: float) -> list[float]:
         """The scanned value nearest to this one, and its neighbours."""
         index = _nearest(self.scan(), value)
         return self.scan()[max(index - 1, 0) : index + 2]
+
+    def centre(self, values: Sequence[float], scores: Array) -> float:
+        """The middle of the scanned values that score about as well as the best one.
+
+        The best alone is mostly luck, but it is kept inside the window: a gentle slope is not.
+        """
+        rungs = range(len(self.ladder))
+        positions = np.interp(values, self.ladder, rungs)
+        middle = np.average(positions, weights=np.exp((scores - scores.max()) / PLATEAU_HOTA))
+        best, reach = positions[scores == scores.max()].mean(), max(self.points - 3, 0) / 2
+        return float(np.interp(np.clip(middle, best - reach, best + reach), rungs, self.ladder))
 
     def window(self, centre: float) -> list[float]:
         position = np.interp(centre, self.ladder, range(len(self.ladder)))
@@ -74,11 +85,6 @@ class Axis:
         # Rounded down, since a threshold lets only higher scores pass.
         rungs = sorted({math.ceil(value * 1e4 - 1) / 1e4 for value in quantiles})
         return replace(self, ladder=tuple(max(rung, 0.0) for rung in rungs))
-
-
-def plateau_middle(values: Sequence[float], scores: Array) -> float:
-    """The mean of the values that score about as well as the best, which alone is mostly luck."""
-    return float(np.average(values, weights=np.exp((scores - scores.max()) / PLATEAU_HOTA)))
 
 
 def points_of(axes: Mapping[str, Sequence[Any]]) -> list[Point]:

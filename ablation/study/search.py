@@ -13,7 +13,7 @@ import numpy as np
 from ablation.data.sequence import Dataset
 from ablation.scoring.rules import View
 from ablation.study.evidence import held_out_points
-from ablation.study.grid import Axes, Axis, Point, plateau_middle, points_of
+from ablation.study.grid import Axes, Axis, Point, points_of
 from ablation.trials.outcome import Outcome
 from ablation.trials.trial import Trial
 from tracker.boxes import Array
@@ -192,7 +192,9 @@ class Tuning:
         """The own parameters, and each moved axis's centre, all from one jittered copy."""
         best: Point = {}
         centres: dict[str, float] = {}
-        scans = [{key: self.axes[key].scan()} for key in moved]
+        # A first tracker's later axes start far from their best, so its first is scanned again.
+        order = moved + moved[:1] if self.near is None and len(moved) > 1 else moved
+        scans = [{key: self.axes[key].scan()} for key in order]
         for scan in [*scans, *filter(None, [self._own_axes()])]:
             if scan.keys() - moved:  # Own parameters can shift the scale too, as a weight does.
                 scan |= {key: self.axes[key].around(best[key]) for key in moved[:1]}
@@ -203,7 +205,7 @@ class Tuning:
             equals = np.flatnonzero(scores == scores.max())
             best = points[equals[len(equals) // 2]]
             for key in scan.keys() & moved:
-                centres[key] = plateau_middle([point[key] for point in points], scores)
+                centres[key] = self.axes[key].centre([point[key] for point in points], scores)
         return {key: best[key] for key in self.entry.own}, centres
 
     def _window(self, key: str, centre: float | None) -> list[float]:

@@ -46,10 +46,13 @@ def run(
     orders, seed. For example: motablate run start=botsort path=greedy grid=fine
     """
     limit = seconds(time_limit)
-    from ablation.study.folder import earlier_study
+    from ablation.files import check_folder
+    from ablation.study.folder import PURPOSE, earlier_study
     from ablation.study.plan import make_plan
     from ablation.study.source import Source
 
+    if out:
+        check_folder(out, PURPOSE)  # Before the data is read, which can take a while.
     source = Source(data, tuple(dataset or ()), split, sequences, det, rules)
     plan = make_plan(source, overrides or [], config_dir)
     folder = out or plan.default_folder
@@ -133,12 +136,12 @@ def _rehearse(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
         tables.say(note, "yellow")
     headers = ["table", "step", "rows that can run", "trials", "time"]
     tables.print_table(f"A study on {', '.join(plan.datasets)}", headers, rows, left=(0, 1))
-    for each in steps:
-        tables.print_obstacles(
-            (f"{each.step.name}/{row.variant.name}", obstacle[1], row.commands(plan.source.provide))
-            for row in each.rows
-            if (obstacle := row.obstacle())
-        )
+    tables.print_obstacles(
+        (f"{each.step.name}/{row.variant.name}", obstacle[1], row.commands(plan.source.provide))
+        for each in steps
+        for row in each.rows
+        if (obstacle := row.obstacle())
+    )
     total = total_trials(plan, steps)
     time = sum(times) * total / max(sum(each.trials for each in steps), 1)
     tables.say(

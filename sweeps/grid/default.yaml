@@ -10,5 +10,5 @@ start:
   key: start.score
   ladder: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
   points: 5
-  moves_with: [association.passes]
+  moves_with: [main.summation, association.passes]
   scores: true

@@ -66,6 +66,13 @@ def test_the_window_follows_the_scale_of_the_cost():
     assert record["incumbent"] == "incumbent"
 
 
+def test_a_gentle_slope_takes_the_window_to_its_top_and_a_plateau_to_its_middle():
+    axis = load_protocol().axes["start.score"]
+    scan = np.array(axis.scan())
+    assert axis.window(axis.centre(scan, -0.5 * scan)) == [0.1, 0.2, 0.3, 0.4, 0.5]
+    assert axis.window(axis.centre(scan, -30.0 * (scan > 0.95))) == [0.3, 0.4, 0.5, 0.6, 0.7]
+
+
 def test_an_edge_is_flagged_only_if_it_beats_the_inside():
     axes = {"a": [1, 2, 3], "b": [1, 2, 3]}
     assert edges(axes, [0, 0, 0, 0, 1, 2, 0, 0, 0]) == ["b"]
