@@ -99,6 +99,8 @@ def load_protocol(overrides: Iterable[str] = (), config_dir: Path | None = None)
         if group in ours:
             find(group, str(ours[group]), config_dir)
     composed = _compose([text for text in overrides if _keys(text) <= ours.keys()], config_dir)
+    # A study's file may leave out Hydra's `# @package _global_`.
+    composed |= {key: value for key, value in composed.pop("study", {}).items() if key not in ours}
     axes = _axes(composed.pop("grid"))
     for key in tracker.keys() & axes.keys():
         raise InputError(f"{key} is tuned on the grid; change its ladder there instead")

@@ -10,6 +10,7 @@ from ablation.data.simulate import simulate_dataset
 from ablation.scoring.counts import Counts
 from ablation.study import folder as study_folder
 from ablation.study import plan, source
+from ablation.study.protocol import load_protocol
 from ablation.trials.folder import lock
 from cli.main import main
 
@@ -149,6 +150,14 @@ def test_a_users_step_with_an_inert_row_and_an_odd_name(run, tmp_path):
     ]
     assert "=[red]a_b" in done.out
     assert ",'=[red]a_b," in (tmp_path / "out" / "trials.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("header", ["", "# @package _global_\n"])
+def test_a_users_study_file_sets_defaults_and_the_command_line_wins(tmp_path, header):
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study" / "mine.yaml").write_text(f"{header}steps: [cmc, oai]\nrule: no_harm\n")
+    settings = load_protocol(["study=mine", "rule=survey"], tmp_path).settings
+    assert (settings.steps, settings.rule) == (["cmc", "oai"], "survey")
 
 
 def test_real_data_without_an_input_gets_the_command_and_no_score(motablate, shared_data, tmp_path):
