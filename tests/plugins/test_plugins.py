@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numba.core import event
 
+from ablation.data.simulate import simulate_dataset
 from ablation.settings import load_preset
 from ablation.trials.runner import Runner
 from ablation.trials.trial import Trial, final_tracks
@@ -24,6 +25,11 @@ def flat(tracks, detections, p):
 """
 
 
+@pytest.fixture(scope="module")
+def crowd():
+    return simulate_dataset("sim-crowd", sequences=1, frames=100, embedding_width=0)
+
+
 def tracks_of(dataset, config):
     return [rows(final_tracks(sequence, config)) for sequence in dataset.sequences]
 
@@ -35,19 +41,19 @@ def run(trials, **options):
 
 @pytest.mark.parametrize("preset", ["sort", "bytetrack", "ocsort"])
 @pytest.mark.parametrize("example", ["cost.py", "plain_python.py"])
-def test_a_cost_equals_the_same_cost_built_in(dance, example, preset):
+def test_a_cost_equals_the_same_cost_built_in(crowd, example, preset):
     base = load_preset(preset)
-    found = tracks_of(dance, plugged(example, base, weight=1.2))
-    assert found == tracks_of(dance, base.replace({"main.depth_cost": 1.2}))
-    assert found != tracks_of(dance, base)
+    found = tracks_of(crowd, plugged(example, base, weight=1.2))
+    assert found == tracks_of(crowd, base.replace({"main.depth_cost": 1.2}))
+    assert found != tracks_of(crowd, base)
 
 
 @pytest.mark.parametrize("preset", ["sort", "bytetrack"])
-def test_a_distance_equals_the_same_distance_built_in(dance, preset):
+def test_a_distance_equals_the_same_distance_built_in(crowd, preset):
     base = load_preset(preset)
-    found = tracks_of(dance, plugged("distance.py", base, power=3))
+    found = tracks_of(crowd, plugged("distance.py", base, power=3))
     built_in = base.replace({"main.distance": "hmiou", "main.height_power": 3})
-    assert found == tracks_of(dance, built_in) != tracks_of(dance, base)
+    assert found == tracks_of(crowd, built_in) != tracks_of(crowd, base)
 
 
 def test_a_start_rule_equals_the_start_threshold(dance, tmp_path):
@@ -138,6 +144,18 @@ def test_a_changed_file_that_the_plugin_names_voids_its_trials(dance, tmp_path):
         (tmp_path / "weights.txt").write_text(weight)
         scores += run([Trial(plugged(written(tmp_path, reading)), dance)])[0]
     assert scores[0].hota == run([Trial(Config(), dance)])[0][0].hota != scores[1].hota
+
+
+def test_a_changed_module_that_the_plugin_imports_voids_its_trials(tmp_path):
+    (tmp_path / "my_outer_module.py").write_text("from my_inner_module import EXTRA")
+    file = written(tmp_path, "from my_outer_module import EXTRA\nimport numpy" + FLAT_COST)
+    keys = []
+    for extra in (0.1, 0.1, 0.25):
+        (tmp_path / "my_inner_module.py").write_text(f"EXTRA = {extra}")
+        keys.append(plugged(file).key)
+    assert keys[0] == keys[1] != keys[2]
+    stamped = [name for name, _ in plugged(file)["plugin.x.file"].stamps]
+    assert stamped == ["my_inner_module.py", "my_outer_module.py"]
 
 
 def test_a_configuration_carries_its_plugin(dance, tmp_path):

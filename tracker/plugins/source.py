@@ -12,7 +12,7 @@ from typing import Any
 from tracker.errors import InputError
 from tracker.plugins.command import Command
 from tracker.plugins.declare import ARGUMENTS, Plugin
-from tracker.plugins.stamps import Stamps, named_in, stamps_of
+from tracker.plugins.stamps import IMPORTED, Stamps, named_in, noting_imports, stamps_of
 
 
 class PluginFile(str):
@@ -53,10 +53,11 @@ def read_plugin(path: Any) -> PluginFile:
         raise InputError(f"plug-in {path}: {error.strerror}") from None
     except UnicodeError:
         raise InputError(f"plug-in {path} is not text in UTF-8; save it as that") from None
-    read = PluginFile(str(file), text, stamps_of(file, named_in(text, file)))
-    if isinstance(read.plugin, Command):
-        return PluginFile(str(file), text, stamps_of(file, read.plugin.sources(file.parent)))
-    return read
+    files = [*named_in(text, file)]
+    plugin = PluginFile(str(file), text, stamps_of(file, files)).plugin
+    if isinstance(plugin, Command):
+        files = [*plugin.sources(file.parent)]
+    return PluginFile(str(file), text, stamps_of(file, [*files, *IMPORTED[file]]))
 
 
 @functools.lru_cache(maxsize=64)
@@ -64,7 +65,8 @@ def _execute(path: str, text: str, _: Stamps) -> Plugin:
     linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
     names: dict[str, Any] = {"__name__": __name__, "__file__": path}
     try:
-        exec(compile(text, path, "exec"), names)
+        with noting_imports(Path(path), names):
+            exec(compile(text, path, "exec"), names)
     except SyntaxError as error:
         raise blame(path, error, error.lineno, f"SyntaxError: {error.msg}") from None
     except Exception as error:

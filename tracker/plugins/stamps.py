@@ -3,13 +3,22 @@
 import ast
 import functools
 import hashlib
+import inspect
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 Stamps = tuple[tuple[str, str], ...]
 """Each file's name, from the plug-in's folder, and the hash of its content."""
+
+IMPORTED: defaultdict[Path, set[Path]] = defaultdict(set)
+"""The user's own modules that each plug-in has imported. Python runs each only once."""
+
+OURS = ("motablate", "tracker", "ablation")
 
 
 def stamps_of(plugin: Path, files: Iterable[Path]) -> Stamps:
@@ -29,6 +38,23 @@ def named_in(text: str, plugin: Path) -> Iterator[Path]:
         for node in ast.walk(ast.parse(text)):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
                 yield from (plugin.parent / node.value, Path(node.value).absolute())
+
+
+@contextmanager
+def noting_imports(plugin: Path, names: Mapping[str, object]) -> Iterator[None]:
+    """While it runs and fills `names`, it can import what lies beside it, as a script can."""
+    known = set(sys.modules)
+    sys.path.append(str(plugin.parent))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(plugin.parent))
+    modules = [sys.modules[name] for name in set(sys.modules) - known]
+    for module in filter(inspect.ismodule, [*modules, *map(inspect.getmodule, names.values())]):
+        package, file = module.__name__.partition(".")[0], vars(module).get("__file__")
+        installed = re.search("(site|dist)-packages", str(file))
+        if file and not installed and package not in (*OURS, *sys.stdlib_module_names):
+            IMPORTED[plugin].add(Path(file))
 
 
 def python_files(folder: Path) -> Iterator[Path]:
