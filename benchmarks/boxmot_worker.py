@@ -5,6 +5,7 @@ replaces it with each job's CPU seconds and tracks. Embeddings and warps are giv
 loads no model and looks at no image.
 """
 
+import logging
 import pickle
 import sys
 import time
@@ -45,6 +46,7 @@ def run(name: str, parameters: dict[str, Any], frames: list[Any]) -> tuple[float
 
 
 if __name__ == "__main__":
+    logging.disable(logging.INFO)
     file = Path(sys.argv[1])
     jobs = pickle.loads(file.read_bytes())
     done = [

@@ -25,10 +25,10 @@ from ablation.data.sequence import Dataset, Sequence
 from ablation.data.simulate import simulate
 from ablation.settings import load_preset
 from benchmarks import peers
-from tracker.boxes import Array, Boxes
+from tracker.boxes import Array, Boxes, Video
 from tracker.engine import track
 
-WIDE = 2048
+WIDE, CROWD_FRAMES = 2048, 80
 MOTION, REID, CROWD = "motion", "MOT17-05/09 frcnn, 128 wide", f"simulated crowd, {WIDE} wide"
 TARGETS = {MOTION: 30, REID: 30, CROWD: 5}
 
@@ -58,7 +58,13 @@ SORT = {"lost_track_buffer": 1, "track_activation_threshold": 0.1}
 
 WITH_APPEARANCE = [
     Match("strongsort", "boxmot", "StrongSort", STRONG, {**STORED, "output.coast_frames": 0}),
-    Match("deepocsort", "boxmot", "DeepOcSort", {"det_thresh": 0.6, "w_association_emb": 0.75}),
+    Match(
+        "deepocsort",
+        "boxmot",
+        "DeepOcSort",
+        {"det_thresh": 0.6, "w_association_emb": 0.75, "cmc_off": True},
+        {"cmc.method": "none"},
+    ),
     Match("botsort", "boxmot", "BotSort", BOTSORT, BOTSORT_REID),
 ]
 MATCHES = [
@@ -78,14 +84,23 @@ MATCHES = [
 ]
 
 
+def first_frames(boxes: Boxes) -> Boxes:
+    return replace(
+        boxes.where(boxes.frames < CROWD_FRAMES), offsets=boxes.offsets[: CROWD_FRAMES + 1]
+    )
+
+
 def wide_crowd() -> Dataset:
-    """The fullest simulated sequence, its embeddings turned into a wider space."""
+    """The start of the fullest simulated sequence, its embeddings turned into a wider space."""
     pairs = [(dataset, sequence) for dataset in simulate() for sequence in dataset.sequences]
     dataset, sequence = max(pairs, key=lambda pair: pair[1].video.detections.most_in_a_frame)
-    narrow = sequence.video.embeddings
+    video, truth = sequence.video, first_frames(sequence.truth)
+    detections = first_frames(video.detections)
+    narrow = video.embeddings[: len(detections)]
     basis = np.linalg.qr(np.random.default_rng(0).normal(size=(WIDE, narrow.shape[1])))[0]
-    video = replace(sequence.video, embeddings=narrow @ basis.T.astype(np.float32))
-    return replace(dataset, sequences=(replace(sequence, video=video),))
+    wide, warps = narrow @ basis.T.astype(np.float32), {"gmc": video.warps["gmc"][:CROWD_FRAMES]}
+    video = Video(detections, video.frame_rate, wide, warps)
+    return replace(dataset, sequences=(replace(sequence, video=video, truth=truth),))
 
 
 def boxmot_frames(sequence: Sequence) -> list[Any]:
@@ -139,7 +154,7 @@ def row(match: Match, dataset: Dataset, theirs: Timed) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--boxmot", default=os.environ.get("BOXMOT_PYTHON"), metavar="PYTHON")
-    parser.add_argument("--set", default="MOT17 half", choices=peers.SETS, help="for motion only")
+    parser.add_argument("--set", default="MOT20-01", choices=peers.SETS, help="for motion only")
     options = parser.parse_args()
 
     data = {MOTION: peers.load_set(options.set)}

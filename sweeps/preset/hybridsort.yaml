@@ -1,6 +1,7 @@
 about:
   title: Hybrid-SORT
   paper: Yang et al. 2024
+  approximate: true
 detections: {high: 0.6, nms: 1.0}
 oru: {enabled: true, twice: true}
 association:
