@@ -23,7 +23,7 @@ from tracker.errors import InputError, InputWarning, unknown
 if TYPE_CHECKING:
     from hydra.core.override_parser.types import Override
 
-DEFAULT_PRESET = "bytetrack"
+DEFAULT_PRESET = "best"
 DATASET_KEYS = ("output.min_area", "output.max_aspect")
 PREPARE = {
     "embeddings": "embeddings",

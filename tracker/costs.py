@@ -51,6 +51,8 @@ def pair_cost(
     if p.summation != SPATIAL:
         fused = cosine * detection.score if p.fuse_score else cosine
         cost = _summation(cost, min(max(1.0 - fused, 0.0), 1.0), track, detection, p)
+        if cost == FORBIDDEN:
+            return cost, -1.0
     return cost, base * detection.fusion if p.summation != APPEARANCE else 1.0 - cost
 
 

@@ -1,0 +1,28 @@
+about:
+  title: Our best online tracker without embeddings
+  paper: docs/best.md
+detections: {floor: 0.1496, high: 0.7443, nms: 1.0}
+kalman:
+  state: xbwh
+  freeze_lost: wh
+  centre_noise: 0.209
+  size_noise: 0.7267
+  centre_velocity_noise: 0.6185
+  size_velocity_noise: 0.1557
+  vertical_noise: 0.9556
+  vertical_velocity_noise: 0.1086
+nsa: {enabled: true, scale: 7.55, power: 1.176}
+cmc: {method: auto}
+main:
+  limit: 0.9739
+  distance: bhmiou
+  buffer: 0.5267
+  height_power: 1.489
+  confidence_cost: 0.2464
+  depth_cost: 0.3896
+  usual_depth_cost: 1.234
+  low_penalty: 0.5085
+start: {score: 0.7616}
+oai: {enabled: true, max_iou: 0.6119}
+lifecycle: {confirm_hits: 2, confirm_first_frame: true, lost_frames: 46}
+output: {detection_weight: 0.5253, coast_frames: 2}
