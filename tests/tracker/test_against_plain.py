@@ -135,7 +135,7 @@ def test_awkward_combinations(changes):
 
 @pytest.mark.slow
 def test_uncompiled_kernels_index_within_bounds():
-    chosen = "test_presets or test_random_settings or awkward or memory_grows"
+    chosen = "test_presets or test_random_settings or awkward or outnumber or (memory_grows and deepsort)"
     command = [sys.executable, "-m", "pytest", "-q", Path(__file__).parent, "-k", chosen]
     done = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()
