@@ -64,7 +64,7 @@ def _scores(record: Record) -> Table:
         ):
             cells = [c for name in datasets for c in _cells(row[side][name], row[other][name])]
             rows.append([Cell(title), *cells])
-    titles = [*METRICS, "ms/frame"]
+    titles = [*METRICS, "µs/frame"]
     return Table(
         "ablation",
         f"Each tracker without and with {record['component']['name']}",
@@ -82,7 +82,7 @@ def _cells(mine: Record, other: Record) -> list[Cell]:
         lead = round(mine[metric], decimals) - round(other[metric], decimals)
         better = lead < 0 if metric == "IDSW" else lead > 0
         cells.append(replace(number(mine[metric], decimals), bold=better))
-    return [*cells, number(mine["ms_per_frame"], 4)]
+    return [*cells, number(1000 * mine["ms_per_frame"], 1)]
 
 
 def _protocol(record: Record) -> list[str]:
