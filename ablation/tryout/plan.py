@@ -95,7 +95,7 @@ def plan_tryout(
     def prefixed(values: Mapping[str, Any]) -> dict[str, Any]:
         return {f"{component}.{name}": value for name, value in values.items()}
 
-    study = make_plan(_on_unseen_frames(source), of_study, config_dir)
+    study = _moving_with(component, make_plan(_on_unseen_frames(source), of_study, config_dir))
     pairs = [_pair(each, file, prefixed({"file": file} | fixed), study) for each in baselines]
     options = ["--on", ",".join(on)] if on else []
     options += ["--config-dir", str(config_dir)] if config_dir else []
@@ -107,6 +107,16 @@ def _on_unseen_frames(source: Source) -> Source:
     """The benchmarks' usual detector was trained on the first half of each MOT17 sequence."""
     resolved = source.resolved()
     return resolved if source.split or resolved.split != "survey" else replace(source, split="half")
+
+
+def _moving_with(component: str, study: Plan) -> Plan:
+    """On any grid, a window that follows the main cost follows the plug-in too."""
+    axes = {
+        key: replace(axis, moves_with=(*axis.moves_with, component))
+        for key, axis in study.protocol.axes.items()
+        if "main." in axis.moves_with
+    }
+    return replace(study, protocol=replace(study.protocol, axes=study.protocol.axes | axes))
 
 
 def _pair(baseline: Entrant, file: PluginFile, settings: Mapping[str, Any], study: Plan) -> Pair:

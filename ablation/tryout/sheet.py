@@ -64,7 +64,7 @@ def _scores(record: Record) -> Table:
         ):
             cells = [c for name in datasets for c in _cells(row[side][name], row[other][name])]
             rows.append([Cell(title), *cells])
-    titles = [*METRICS, "µs/frame"]
+    titles = [*METRICS, "Time"]
     return Table(
         "ablation",
         f"Each tracker without and with {record['component']['name']}",
@@ -102,7 +102,7 @@ def _protocol(record: Record) -> list[str]:
         sentences.append(f"Every tracker has {listed(changed)}.")
     slower = {"command": ", with the program's start and its files", "post_processor": ""}
     plain = slower.get(component["kind"], "" if component["compiled"] else ", in plain Python")
-    return [*sentences, f"Time is the CPU time of tracking{plain}."]
+    return [*sentences, f"Time: CPU microseconds to track a frame{plain}."]
 
 
 def _edges(record: Record) -> list[str]:

@@ -45,7 +45,7 @@ def test_the_table_the_evidence_and_the_files(try_, motablate, data, tmp_path):
     assert list(Counter((each["step"], each["variant"]) for each in grid).values()) == [6] * 4
     latex = " ".join((out / "tables" / "ablation.tex").read_text().split())
     assert "tuned on 6 points" in latex and "Simulated data" in latex
-    assert f"{with_it['HOTA']:.2f}" in latex
+    assert f"{with_it['HOTA']:.2f}" in latex and "U+" not in latex
     assert ElementTree.parse(out / "figures" / "sensitivity_weight_sim-dance.svg")
 
     where = "--data", data, "--dataset", "sim-dance"
@@ -81,6 +81,18 @@ def test_what_mends_a_broken_tracker_helps(try_, tmp_path):
     done = try_(written(tmp_path, last_seen), "output.detection_weight=1", "--json", on=str(broken))
     record = json.loads(done.out)
     assert (record["verdict"], record["baselines"][0]["label"]) == ("helps", "stuck")
+
+
+def test_the_grid_follows_a_cost_that_shifts_the_scale(try_, tmp_path):
+    flat = "@plugin.cost(compiled=False)\ndef f(a, b, p):\n    return 0.3"
+    assert try_(written(tmp_path, flat), "grid.match.moves_with=[main.]").code == 0
+    with (tmp_path / "out" / "trials.csv").open() as file:
+        scans = [each for each in csv.DictReader(file) if each["purpose"] == "settle"]
+    without, with_it = (
+        {each["main.limit"] for each in scans if each["variant"] == side}
+        for side in ("without", "with")
+    )
+    assert with_it == without and len(with_it) > 3
 
 
 def test_another_program_is_set_against_the_baseline(try_, tmp_path):
