@@ -193,3 +193,16 @@ def test_what_is_left_of_a_look_after_a_long_occlusion(features, remembered):
 )
 def test_when_a_track_is_first_written(change, frames_written):
     assert run(video_of(still(4)), change)[:, 0].tolist() == frames_written
+
+
+def test_sorts_solver_keeps_to_the_gate_of_the_thresholded_sum():
+    frames, looks = [[box(0)], [box(20)]], np.array([RED, RED])  # Their IoU is a third.
+    for min_iou, identity in [(0.3, 1), (0.4, 2)]:
+        main = {"solver": "reject", "summation": "thresholded_weighted_sum", "min_iou": min_iou}
+        assert last(frames, {"main": main}, embeddings=looks) == {identity: 0.9}
+
+
+def test_a_boost_reaches_the_prediction_when_the_distance_is_to_the_observed_box():
+    frames = [*MOVING, *[[]] * 11, [box(105)]]
+    assert last(frames, {"main.track_box": "observed"}) == {2: 0.9}
+    assert last(frames, {"main": {"track_box": "observed", "boost_shape": 5}}) == {1: 0.9}

@@ -49,7 +49,7 @@ def overlap(a, b, cost):
         return (1 + plain - (hull.prod() - union) / hull.prod()) / 2
     value = plain - np.sum((centre(a) - centre(b)) ** 2) / np.sum(hull**2)
     n = 4 / np.pi**2 * (np.arctan2(*size(a)) - np.arctan2(*size(b))) ** 2
-    if name == "ciou" and n:
+    if name == "ciou" and n and size(a).any():  # A box shrunk to a point has no shape.
         value -= n**2 / (1 - plain + n)
     return max((1 + value) / 2, 0)
 
