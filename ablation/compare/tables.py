@@ -79,7 +79,7 @@ def _protocol(record: Record) -> list[str]:
         sentences.append(tuning_sentence(settings, first, "detector"))
         sentences += ["Folders of results are as they came."] * (not record["rows"][-1]["detector"])
     elif first["detector"]:
-        sentences.append("Every tracker has its own thresholds, untuned.")
+        sentences.append("No threshold is tuned.")
     if changed := [f"{key}={value}" for key, value in settings["tracker"].items()]:
         sentences.append(f"Every tracker has {listed(changed)}.")
     return sentences + caveats(record)
