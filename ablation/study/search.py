@@ -190,9 +190,12 @@ class Tuning:
 
     def _settle(self, moved: list[str]) -> Rounds:
         """The own parameters, and each moved axis's centre, all from one jittered copy."""
-        best: Point = {}
+        # Later axes wait at mid-ladder. A low start threshold with too strict a match starts a
+        # track from every detection, and one such trial can cost a hundred ordinary ones.
+        ladders = {key: self.axes[key].ladder for key in moved[1:]}
+        best: Point = {key: ladder[len(ladder) // 2] for key, ladder in ladders.items()}
         centres: dict[str, float] = {}
-        # A first tracker's later axes start far from their best, so its first is scanned again.
+        # A first tracker's later axes can wait far from their best, so its first is scanned again.
         order = moved + moved[:1] if self.near is None and len(moved) > 1 else moved
         scans = [{key: self.axes[key].scan()} for key in order]
         for scan in [*scans, *filter(None, [self._own_axes()])]:
