@@ -5,8 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
+from ablation.trials.machine import one_blas_thread
 from benchmarks.measure import Bench
 from benchmarks.peers import DATA
 
@@ -17,7 +16,7 @@ parser.add_argument("--data", type=Path, default=DATA)
 parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
 arguments = parser.parse_args()
 
-with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+with tempfile.TemporaryDirectory() as scratch, one_blas_thread():
     bench = Bench(arguments.data.resolve(), Path(scratch))
     for part in arguments.parts:
         print(f"\n### {part}\n\n| what | measured | result | target |\n|---|---|---|---|")

@@ -18,12 +18,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ablation.data.load import load_dataset
 from ablation.data.sequence import Dataset, Sequence
 from ablation.data.simulate import simulate
 from ablation.settings import load_preset
+from ablation.trials.machine import one_blas_thread
 from benchmarks import peers
 from tracker.boxes import Array, Boxes, Video
 from tracker.engine import track
@@ -176,5 +176,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
+    with one_blas_thread():
         main()

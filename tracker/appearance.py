@@ -12,6 +12,8 @@ from tracker.records import MATCHED, Record
 UPDATES = ("ema", "bank", "dynamic")
 EMA, BANK, DYNAMIC = range(3)
 
+ROWS_AT_ONCE = 64  # Small banks share a matrix product: each one repacks all the embeddings.
+
 
 @counted_kernel
 def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -> None:
@@ -23,15 +25,19 @@ def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -
     if features.shape[1] == 1:
         np.dot(embeddings, features[:n_tracks].reshape(n_tracks, width).T, matrix)
         return
-    to_bank = np.empty((features.shape[1], n_embeddings), np.float32)
-    for t in range(n_tracks):
-        n_kept = min(tracks[t].n_features, features.shape[1])
-        np.dot(features[t, :n_kept], embeddings.T, to_bank[:n_kept])
-        best = to_bank[0]
-        for slot in range(1, n_kept):
-            _keep_larger(best, to_bank[slot])
-        for d in range(n_embeddings):
-            matrix[d, t] = best[d]
+    slots = features.shape[1]
+    at_once = max(ROWS_AT_ONCE // slots, 1)
+    to_banks = np.empty((at_once * slots, n_embeddings), np.float32)
+    for first in range(0, n_tracks, at_once):
+        last = min(first + at_once, n_tracks)
+        n_rows = (last - first - 1) * slots + min(tracks[last - 1].n_features, slots)
+        np.dot(features[first:last].reshape(-1, width)[:n_rows], embeddings.T, to_banks[:n_rows])
+        for t in range(first, last):
+            bank = to_banks[(t - first) * slots :]
+            for slot in range(1, min(tracks[t].n_features, slots)):
+                _keep_larger(bank[0], bank[slot])
+            for d in range(n_embeddings):
+                matrix[d, t] = bank[0, d]
 
 
 @counted_kernel

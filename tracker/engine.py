@@ -74,7 +74,7 @@ class Engine:
             self._passes,
             self._progress,
             tracks=np.empty(n_tracks, TRACK),
-            features=np.empty((n_tracks, self._slots, width), np.float32),
+            features=np.zeros((n_tracks, self._slots, width), np.float32),
             detections=np.empty(n_rows, DETECTION),
             cosines=np.empty(n_edges if width else 0, np.float32),
             hooks=self._hooks,

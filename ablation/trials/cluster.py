@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from ablation.data.sequence import Dataset
 from ablation.trials.evaluator import Evaluator, Job
 from ablation.trials.keys import code_version
+from ablation.trials.machine import one_blas_thread
 from ablation.trials.outcome import Outcome
 from ablation.trials.pool import WorkerDied
 from tracker.errors import InputError, InputWarning
@@ -135,7 +134,7 @@ def run_on_worker(version: str, scorer: str, packed: bytes) -> list[Outcome]:
         )
     with _lock:
         if scorer not in _evaluators:
-            threadpool_limits(1, user_api="blas")
+            one_blas_thread()
             _evaluators[scorer] = Evaluator(scorer)
         batch = [Job(_dataset(parcel), *rest) for parcel, *rest in pickle.loads(packed)]
     return _evaluators[scorer].run(batch)

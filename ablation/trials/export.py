@@ -2,6 +2,7 @@
 
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ablation.data.mot_text import write_tracks
 from ablation.data.sequence import Dataset, Sequence
 from ablation.files import atomic, claim_folder, write_file
 from ablation.settings import config_text, require_inputs
-from ablation.trials.machine import available_cpus
+from ablation.trials.machine import available_cpus, one_blas_thread
 from ablation.trials.trial import final_tracks
 from tracker.config import Config
 
@@ -41,7 +42,8 @@ def export(dataset: Dataset, config: Config, out: Path, workers: int | None) -> 
         write_tracks(out / f"{sequence.name}.txt", tracks, sequence.first_frame)
         return Written(sequence.name, tracks.n_frames, len(np.unique(tracks.ids)), len(tracks))
 
-    with ThreadPoolExecutor(workers or available_cpus()) as threads:
+    blas = one_blas_thread() if config.uses_appearance else nullcontext()
+    with blas, ThreadPoolExecutor(workers or available_cpus()) as threads:
         written = list(threads.map(write, dataset.sequences))
     about = {"dataset": dataset.name, "detections": dataset.det, "simulated": dataset.simulated}
     write_file(out / CONFIG, config_text(config, about))

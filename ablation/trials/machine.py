@@ -1,9 +1,12 @@
-"""How many CPUs this job may really use."""
+"""How many CPUs this job may really use, and keeping each worker to one of them."""
 
 import math
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 CGROUP = Path("/sys/fs/cgroup")
 QUOTA_FILES = (("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"))  # v2, v1
@@ -21,3 +24,11 @@ def available_cpus() -> int:
     if slurm.isdecimal():
         limits.append(int(slurm))
     return min(limit for limit in limits if limit > 0)
+
+
+def one_blas_thread() -> Any:
+    """Hold BLAS to one thread from now on, or for the length of a `with` block."""
+    # Only a library that is loaded can be held, and compiled code loads SciPy's on first use.
+    import scipy.linalg.cython_blas  # noqa: F401
+
+    return threadpool_limits(1, user_api="blas")

@@ -3,9 +3,8 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
-from threadpoolctl import threadpool_limits
-
 from ablation.trials.evaluator import Evaluator, Job
+from ablation.trials.machine import one_blas_thread
 from ablation.trials.outcome import Outcome
 
 
@@ -37,7 +36,7 @@ class Threads:
         self._workers = workers
         self._evaluator = Evaluator(scorer)
         self._executor = ThreadPoolExecutor(workers, thread_name_prefix="trial")
-        self._blas = threadpool_limits(1, user_api="blas")
+        self._blas = one_blas_thread()
 
     def capacity(self) -> int:
         return self._workers
