@@ -12,7 +12,6 @@ from ablation.study.steps import Step
 from ablation.study.walk import Taken, Walk, tuned_or_fail
 from tracker.config import Config
 
-OFFLINE = {"post.link": "none", "post.fill": "none"}
 SHUFFLES = 50  # Draws for each order asked for; few steps allow few orders.
 
 
@@ -22,6 +21,7 @@ class Promotion:
 
     record: StepRecord
     before: dict[str, dict[str, object]]
+    offline: bool
 
     @classmethod
     def of(cls, taken: Taken) -> "Promotion | None":
@@ -30,17 +30,20 @@ class Promotion:
         row = next(each for each in taken.rows if each.variant.name == taken.record["promoted"])
         keys = [*row.variant.overrides, *row.variant.own]
         before = {name: taken.before[name].config for name in row.configs}
-        return cls(taken.record, {name: {k: c[k] for k in keys} for name, c in before.items()})
+        alone = Config(row.variant.overrides)
+        offline = alone.online() != alone or any(key.startswith("post.") for key in keys)
+        return cls(taken.record, {name: _values(c, keys) for name, c in before.items()}, offline)
 
-    @property
-    def offline(self) -> bool:
-        return any(OFFLINE.keys() & values for values in self.before.values())
+
+def _values(config: Config, keys: Sequence[str]) -> dict[str, object]:
+    """A plug-in is put back whole, or taken out if it was not there."""
+    plugins = {key.rpartition(".")[0] for key in keys if key.startswith("plugin.")}
+    present = {k: config[k] for k in config if k in keys or k.rpartition(".")[0] in plugins}
+    return {f"{plugin}.file": None for plugin in plugins} | present
 
 
 def without_post_processing(search: Search, final: Arm) -> Arm:
-    configs: dict[str, Config] = {
-        name: each.config.replace(OFFLINE) for name, each in final.items()
-    }
+    configs = {name: each.config.online() for name, each in final.items()}
     if all(configs[name].key == each.config.key for name, each in final.items()):
         return final
     return tuned_or_fail(search, Entry(configs, near=final), "the online tracker").tuned

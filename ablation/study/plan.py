@@ -90,7 +90,9 @@ class Plan:
             for d in (*self.datasets.values(), *(self.training or {}).values())
         ]
         code = code_version(), source_hash(Path(__file__).resolve().with_name("study.py"))
-        return _digest([self.data_hash, data, self.protocol, self.first, self.views, code])
+        steps = self.protocol.steps  # They name their plug-ins; the keys also hold the text.
+        keys = [Config(each.overrides).key for step in steps for each in step.variants]
+        return _digest([self.data_hash, data, self.protocol, keys, self.first, self.views, code])
 
 
 def make_plan(source: Source, overrides: Sequence[str], config_dir: Path | None = None) -> Plan:

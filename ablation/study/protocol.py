@@ -127,8 +127,8 @@ def _split(overrides: Iterable[str]) -> tuple[dict[str, Any], dict[str, Any]]:
     values = parse_overrides(overrides)
     ours = {key: values[key] for key in values if key in known or key.startswith("grid.")}
     tracker = {key: values[key] for key in values if key not in ours}
-    for key in tracker.keys() - PARAMETERS.keys():
-        raise unknown("setting", key, PARAMETERS if "." in key else known)
+    for key in (key for key in tracker if "." not in key):
+        raise unknown("setting", key, known)
     Config(tracker)
     return ours, tracker
 

@@ -80,7 +80,7 @@ def read_step(path: Path, axes: Collection[str]) -> Step:
     content = read_yaml(path)
     with blamed_on(path):
         given = checked(content, STEP_FIELDS)
-        variants = _variants(given.get("variants", {}), axes)
+        variants = _variants(given.get("variants", {}), axes, path.parent)
         kind, context = given.get("kind", "promote"), dict(dotted(given.get("context", {})))
         if kind not in ("promote", "choose"):
             raise unknown("kind", kind, ("promote", "choose"))
@@ -105,7 +105,9 @@ def read_step(path: Path, axes: Collection[str]) -> Step:
     )
 
 
-def _variants(listed: Mapping[object, object], axes: Collection[str]) -> tuple[Variant, ...]:
+def _variants(
+    listed: Mapping[object, object], axes: Collection[str], folder: Path
+) -> tuple[Variant, ...]:
     if not listed:
         raise InputError("it has no variants")
     variants = []
@@ -115,15 +117,19 @@ def _variants(listed: Mapping[object, object], axes: Collection[str]) -> tuple[V
                 raise InputError("YAML reads on, off, yes and no as true or false; quote the name")
             if name == INCUMBENT:
                 raise InputError("that name is kept for the tracker that comes in")
-            variants.append(_variant(str(name), checked(content, VARIANT_FIELDS), axes))
+            variants.append(_variant(str(name), checked(content, VARIANT_FIELDS), axes, folder))
     baseline = Config()
-    off = {key: baseline[key] for variant in variants for key in variant.overrides}
+    keys = [key for variant in variants for key in variant.overrides]
+    off = {key: baseline.get(key) for key in keys if key in baseline or key.endswith(".file")}
     return tuple(replace(each, overrides=off | each.overrides) for each in variants)
 
 
-def _variant(name: str, given: Mapping[str, Any], axes: Collection[str]) -> Variant:
+def _variant(name: str, given: Mapping[str, Any], axes: Collection[str], folder: Path) -> Variant:
     overrides, own = dict(dotted(given.get("set", {}))), dict(dotted(given.get("own", {})))
-    Config(overrides)
+    for key, file in overrides.items():  # A plug-in may lie beside the step's file.
+        if key.endswith(".file") and isinstance(file, str) and (folder / file).is_file():
+            overrides[key] = str(folder / file)
+    config = Config(overrides)
     for key in {*overrides, *own} & {*axes}:
         raise InputError(f"{key} is an axis of the grid, so a variant cannot set it")
     for key, values in own.items():
@@ -132,6 +138,6 @@ def _variant(name: str, given: Mapping[str, Any], axes: Collection[str]) -> Vari
         if not (isinstance(values, list) and values):
             raise InputError(f"own {key} is {values!r}; expected a list of values to try")
         for value in values:
-            Config({key: value})
+            config.replace({key: value})
     not_on = {str(key): str(reason) for key, reason in given.get("not_on", {}).items()}
     return Variant(name, given.get("label", name), overrides, own, not_on, given.get("note"))
