@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ class Figure(NamedTuple):
 
     @property
     def missed(self) -> bool:
-        return self.value < (self.at_least or 0) or self.value > (self.at_most or self.value)
+        return not (self.at_least or -inf) <= self.value <= (self.at_most or inf)
 
     def __str__(self) -> str:
         sign, bound = ("≥", self.at_least) if self.at_least else ("≤", self.at_most)

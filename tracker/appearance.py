@@ -6,7 +6,7 @@
 import numpy as np
 
 from tracker.boxes import Array
-from tracker.jit import counted_kernel
+from tracker.jit import counted_kernel, kernel
 from tracker.records import MATCHED, Record
 
 UPDATES = ("ema", "bank", "dynamic")
@@ -33,17 +33,19 @@ def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -
         n_rows = (last - first - 1) * slots + min(tracks[last - 1].n_features, slots)
         np.dot(features[first:last].reshape(-1, width)[:n_rows], embeddings.T, to_banks[:n_rows])
         for t in range(first, last):
-            bank = to_banks[(t - first) * slots :]
-            for slot in range(1, min(tracks[t].n_features, slots)):
-                _keep_larger(bank[0], bank[slot])
-            for d in range(n_embeddings):
-                matrix[d, t] = bank[0, d]
+            _take_nearest(
+                to_banks, (t - first) * slots, min(tracks[t].n_features, slots), matrix, t
+            )
 
 
-@counted_kernel
-def _keep_larger(best: Array, other: Array) -> None:
-    for i in range(len(best)):
-        best[i] = other[i] if other[i] > best[i] else best[i]
+@kernel
+def _take_nearest(to_banks: Array, first: int, n_kept: int, matrix: Array, t: int) -> None:
+    best = to_banks[first]
+    for other in to_banks[first + 1 : first + n_kept]:
+        for d in range(len(best)):
+            best[d] = other[d] if other[d] > best[d] else best[d]
+    for d in range(len(best)):
+        matrix[d, t] = best[d]
 
 
 @counted_kernel

@@ -77,7 +77,9 @@ class Config(Mapping[str, Any]):
 
     def normalised(self) -> "Config":
         """The same tracker, with every setting that cannot act at its default."""
-        return Config(self._active)
+        twin = Config(base=self)
+        twin.parts = {name: _DEFAULTS.get(name, {}) | each for name, each in self._active.items()}
+        return twin
 
     def replace(self, changes: Values) -> "Config":
         """A copy with some values changed. Keys may be dotted, nested or both."""
