@@ -87,13 +87,14 @@ class Counts:
     def metrics(self) -> dict[str, float]:
         """Scores in percent and counts as ints, by TrackEval's names.
 
+        `MOTP_sum` (of IoUs) and `FP_per_frame` are plain numbers.
         Over several classes, counts add up and scores are the mean of the classes that have truth.
         """
         each = [_metrics(part.vector) for part in self.classes()]
         present = [metrics for metrics in each if metrics["GT_Dets"]] or each
         return {
             name: sum(metrics[name] for metrics in each)
-            if isinstance(value, int)
+            if isinstance(value, int) or name == "MOTP_sum"
             else sum(metrics[name] for metrics in present) / len(present)
             for name, value in each[0].items()
         }
@@ -175,6 +176,8 @@ def _clear_and_identity(
         "IDP": (id_tp, tracks),
     }
     scores = {name: 100 * part / max(whole, 1) for name, (part, whole) in fractions.items()}
+    scores |= {"MOTP_sum": overlap, "FP_per_frame": fp / max(counts["CLR_Frames"], 1)}
     if alone and not truth:  # TrackEval charges such false positives only when it pools.
-        scores |= dict.fromkeys(("MOTA", "MODA", "sMOTA", "MOTAL"), 0.0) | {"MLR": 100.0}
+        scores |= dict.fromkeys(("MOTA", "MODA", "sMOTA", "MOTAL", "FP_per_frame"), 0.0)
+        scores["MLR"] = 100.0
     return scores | counts

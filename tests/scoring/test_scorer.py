@@ -25,7 +25,14 @@ def assert_equals_trackeval(counts, results):
         if isinstance(value, int):
             assert value == results[name], name
         else:
-            assert value == pytest.approx(100 * np.mean(results[name]), abs=1e-8), name
+            unit = 1 if name in ("MOTP_sum", "FP_per_frame") else 100
+            assert value == pytest.approx(unit * np.mean(results[name]), abs=1e-8), name
+
+
+def test_every_metric_of_trackeval_is_reported():
+    results = trackeval_results(boxes(BASE_TRUTH), boxes(BASE_TRACKS), "MOT17")
+    unsummarised = {"HOTA_TP", "HOTA_FN", "HOTA_FP", "Frames"}  # Not in its summary either.
+    assert set(score(BASE_TRUTH, BASE_TRACKS).metrics()) == set(results) - unsummarised
 
 
 @pytest.mark.parametrize(
