@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import math
+import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -97,6 +98,7 @@ def with_simulated_model(datasets: dict[str, Dataset], seed: int = 0) -> dict[st
         with np.load(file) as stored:
             weights = dict(stored)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        print("Training AFLink on the simulator's train part, only this once.", file=sys.stderr)
         weights = _train_on_simulator(seed)
         with contextlib.suppress(OSError), files.atomic(file) as temporary:
             _save(temporary, weights)

@@ -88,12 +88,13 @@ def test_short_tracks_are_refused():
 
 
 @pytest.mark.slow
-def test_the_simulators_model_mends_cut_tracks(tmp_path, monkeypatch):
+def test_the_simulators_model_mends_cut_tracks(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("MOTABLATE_CACHE", str(tmp_path))
     plain = {"street": simulate_dataset("sim-street", sequences=1)}
     [sequence] = training.with_simulated_model(plain)["street"].sequences
     monkeypatch.delattr(training, "train_link_model")
     [cached] = training.with_simulated_model(plain)["street"].sequences
+    assert capsys.readouterr().err.count("Training AFLink") == 1
     assert cached.hashes["aflink"] == sequence.hashes["aflink"]
 
     truth = sequence.truth.where(np.abs(sequence.truth.frames - 150) > 4)
