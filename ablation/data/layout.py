@@ -1,7 +1,7 @@
 """Finds datasets, sequences and their files, in our layout and in the official ones."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -100,6 +100,12 @@ def sequence_name(folder_name: str) -> str:
     return copy[1] if copy else folder_name
 
 
+def listed_sequences(given: str | Iterable[str] | None) -> list[str]:
+    """From `--sequences A,B`, or from a list of names."""
+    names = given.split(",") if isinstance(given, str) else given or []
+    return [sequence_name(name.strip()) for name in names if name.strip()]
+
+
 def find_datasets(root: Path) -> dict[str, list[Path]]:
     """Each dataset's folders: its own, then any `<name>-train`, `-val` or `-test` beside it."""
     if not root.is_dir():
@@ -136,13 +142,6 @@ def find_dataset(root: Path, name: str | None = None) -> Place:
         raise InputError(f"{root}: {unknown('dataset', name, known)}")
     folders = known[name if name in known else alike[0]]
     return Place(name, root, folders[0], _locate(folders))
-
-
-def locate(root: Path, dataset: str | None, sequence: str) -> Location:
-    sequences = find_dataset(root, dataset).sequences
-    if sequence_name(sequence) not in sequences:
-        raise unknown("sequence", sequence, sequences)
-    return sequences[sequence_name(sequence)]
 
 
 def results_file(folder: Path, sequence: str) -> Path:

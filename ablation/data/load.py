@@ -17,7 +17,7 @@ from ablation.data.layout import (
     benchmark_of,
     find_dataset,
     find_datasets,
-    sequence_name,
+    listed_sequences,
 )
 from ablation.data.mot_text import (
     Rows,
@@ -218,8 +218,7 @@ class Reader:
 def choose_sequences(
     place: Place, plan: Split, part: str, sequences: str | Iterable[str] | None, truth: bool
 ) -> dict[str, Frames]:
-    names = sequences.split(",") if isinstance(sequences, str) else sequences or []
-    only = [sequence_name(name.strip()) for name in names if name.strip()]
+    only = listed_sequences(sequences)
     chosen = plan.choose(place, part, only)
     if truth and not only:  # An official test folder has no truth, and was never meant to score.
         hidden = {n for n, at in place.sequences.items() if at.part == "test"}

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ablation.data.description import class_key, describe
-from ablation.data.layout import Location, Place, find_dataset, sequence_name
+from ablation.data.layout import Location, Place, find_dataset, listed_sequences
 from ablation.data.load import choose_det
 from ablation.data.mot_text import Rows, read_detections, write_tracks
 from ablation.data.seqinfo import SeqInfo, write_seqinfo
@@ -43,8 +43,7 @@ class Selection:
     def open(self) -> tuple[Place, Footages]:
         """Check the footage of every chosen sequence, before any work."""
         place = find_dataset(self.root, self.dataset)
-        names = (self.sequences or "").split(",")
-        only = [sequence_name(name.strip()) for name in names if name.strip()]
+        only = listed_sequences(self.sequences)
         chosen = [place.sequences[n] for n in load_split(self.split).choose(place, "val", only)]
         footages = {location: open_footage(location) for location in chosen}
         for location, footage in footages.items():

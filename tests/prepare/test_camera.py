@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from ablation.data.layout import locate
+from ablation.data.layout import find_dataset
 from ablation.data.load import load_dataset
 from ablation.data.warps import read_warps
 from ablation.prepare.camera import estimate_warps
@@ -79,7 +79,8 @@ def test_a_bare_video_becomes_a_sequence_that_loads(tmp_path, motablate, length)
 
 @pytest.mark.parametrize("clip", ["02", "04", "05", "09", "10", "11", "13"])
 def test_gmc_is_within_a_pixel_of_the_published_warps(shared_data, clip):
-    footage = open_footage(location := locate(shared_data, "MOT17-clips", f"MOT17-{clip}"))
+    location = find_dataset(shared_data, "MOT17-clips").sequences[f"MOT17-{clip}"]
+    footage = open_footage(location)
     published = read_warps(location.folder / "cmc/gmc.txt", footage.n_frames)[1:8]
 
     def distances(method):

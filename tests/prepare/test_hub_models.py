@@ -10,7 +10,7 @@ import av
 import numpy as np
 import pytest
 
-from ablation.data.layout import locate
+from ablation.data.layout import find_dataset
 from ablation.data.load import load_dataset
 from ablation.prepare.footage import open_footage
 from tests.prepare.footage import make_sequence, texture, write_rows
@@ -30,7 +30,7 @@ def test_the_walk_through_reaches_all_13_steps_and_a_video(
     shared_data, tmp_path, motablate, monkeypatch
 ):
     length = 62  # AFLink needs tracks of 30 boxes in the first half.
-    pets = locate(shared_data, "MOT15", "PETS09-S2L1")
+    pets = find_dataset(shared_data, "MOT15").sequences["PETS09-S2L1"]
     folder = make_sequence(tmp_path, list(open_footage(pets).read(range(length))), ".mp4")
     write_rows(folder / "gt/gt.txt", rows_where(pets.file("gt/gt.txt"), lambda f: f <= length))
     shutil.move(folder, tmp_path / "data/pets/PETS09-S2L1")
