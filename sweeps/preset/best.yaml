@@ -1,5 +1,5 @@
 about:
-  title: Our best online tracker without embeddings
+  title: motablate best
   paper: docs/best.md
 detections: {floor: 0.1496, high: 0.7443, nms: 1.0}
 kalman:
