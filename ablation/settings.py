@@ -4,7 +4,6 @@ Later ones win: the baseline, the dataset's own settings, the preset or file, th
 """
 
 import re
-import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import yaml
 
 from ablation.data.documents import UniqueKeys, as_mapping, load_yaml
 from ablation.data.layout import benchmark_of
+from ablation.data.provenance import was_seen
 from ablation.data.sequence import Dataset
 from tracker.config import Config
 from tracker.errors import InputError, InputWarning, unknown
@@ -127,9 +127,34 @@ def warn_of_idle(keys: Iterable[str], configs: Iterable[Config]) -> None:
 
 
 def config_text(config: Config, about: Mapping[str, Any] | None = None) -> str:
-    """YAML that `load_config` reads back as the same tracker, with `about` as a comment."""
-    note = yaml.safe_dump(dict(about), sort_keys=False, allow_unicode=True) if about else ""
-    return textwrap.indent(note, "# ") + yaml.safe_dump(config.nested(), sort_keys=False)
+    """YAML that `load_config` reads back as the same tracker, headed by `about`."""
+    note = {"about": dict(about)} if about else {}
+    head = yaml.safe_dump(note, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return (head if note else "") + yaml.safe_dump(config.nested(), sort_keys=False)
+
+
+def frames_of(datasets: Iterable[Dataset]) -> dict[str, dict[str, list[int]]]:
+    """For `about.tuned_on`: each sequence's first and last frame."""
+    return {
+        dataset.name: {each.name: [each.first_frame, each.last_frame] for each in dataset.sequences}
+        for dataset in datasets
+    }
+
+
+def tuning_overlap(file: Path, datasets: Iterable[Dataset]) -> list[str]:
+    """A caveat, if the file's `about.tuned_on` has any of these frames."""
+    about = read_yaml(file).get("about")
+    frames = about.get("tuned_on") if isinstance(about, dict) else None
+    seen = ", ".join(
+        dataset.name
+        for dataset in datasets
+        if any(was_seen(frames, dataset.name, each, str(file)) for each in dataset.sequences)
+    )
+    caveat = (
+        f"The tracker {file.stem} was itself tuned on scored frames of {seen}, so no score that "
+        "starts from it is held out there. For one that is, start from a published preset."
+    )
+    return [caveat] if seen else []
 
 
 def dotted(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -174,11 +199,25 @@ def provided_inputs(dataset: Dataset) -> set[str]:
     return set.intersection(*(sequence.video.provides() for sequence in dataset.sequences))
 
 
-def missing_inputs(config: Config, dataset: Dataset) -> set[str]:
-    return config.needs() - provided_inputs(dataset)
+def leaked_inputs(dataset: Dataset) -> set[str]:
+    """Inputs that must give no score on these frames, having learnt from their ground truth."""
+    return {"aflink"} if dataset.seen_in_training.get("aflink") else set()
 
 
-def require_inputs(config: Config, dataset: Dataset) -> None:
+def leak(config: Config, dataset: Dataset) -> str | None:
+    """Why a score of this tracker on these frames would be worthless."""
+    if not config.needs() & leaked_inputs(dataset):
+        return None
+    return (
+        f"the AFLink model was trained on these frames of {dataset.name}, which would flatter its "
+        "score; choose another --split, train it anew with `motablate prepare aflink --force`, "
+        "or run without: post.link=none"
+    )
+
+
+def require_inputs(config: Config, dataset: Dataset, *, scored: bool = True) -> None:
     """Stop before any work if an input is missing, and name the override that runs without."""
+    if scored and (cause := leak(config, dataset)):
+        raise InputError(cause)
     for sequence in dataset.sequences:
         config.require(sequence.video.provides(), f"{dataset.name}/{sequence.name}")

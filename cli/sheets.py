@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from ablation.report.table import Cell, Table
-from cli.study_tables import STYLES, print_table, say
+from cli.terminal import STYLES, print_table, say
 
 
 def show(table: Table) -> None:

@@ -1,56 +1,22 @@
-"""A study on the terminal, in at most 100 columns. Everything from the record stays plain text."""
+"""A study on the terminal."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from ablation.study.records import Evidence, Result, StepRecord, StudyRecord, VariantRecord
+from cli.terminal import STYLES, print_table, say, say_command
 
-WIDTH = 100
+__all__ = ["print_table", "say", "say_command"]
+
 METRICS = ("MOTA", "IDF1", "DetA", "AssA")
 DATASETS_ACROSS = 3
-STYLES = {"helps": "green", "hurts": "red", "mixed": "yellow", "failed": "red"}
 MARKS = {"helps": "↑", "hurts": "↓", "mixed": "~"}
 LEGEND = (
     "Cells: HOTA, gain ± noise. ↑ helps and ↓ hurts on that dataset, ~ depends on the sequence.\n"
     "Verdicts go by jittered reruns. • incumbent, ► taken, * optimum on the grid's edge."
 )
-
-
-def console() -> Console:
-    found = Console()
-    width = min(found.width, WIDTH) if found.is_terminal else WIDTH
-    return Console(width=width, markup=False, emoji=False, highlight=False)
-
-
-def say(text: str, style: str = "") -> None:
-    console().print(Text(text, style))
-
-
-def say_command(command: str) -> None:
-    """Unwrapped, so that it can be copied."""
-    console().print(Text(f"  {command}", "cyan"), soft_wrap=True)
-
-
-def print_table(
-    title: str,
-    headers: Sequence[str],
-    rows: Iterable[Sequence[Text | str]],
-    left: Sequence[int] = (0,),
-) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, header in enumerate(headers):
-        table.add_column(
-            Text(header), justify="left" if index in left else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
-    say(f"\n{title}", "bold")
-    console().print(table)
 
 
 def print_head(record: StudyRecord) -> None:

@@ -11,7 +11,7 @@ from ablation.report.page import render
 from ablation.report.path import latest, promoted_rows, promotions
 from ablation.report.table import Table
 from ablation.report.writers import replace_files, write_tables
-from ablation.study.records import StepRecord, StudyRecord, read_study
+from ablation.study.records import StepRecord, StudyRecord, opened_study
 
 
 class Section(NamedTuple):
@@ -27,7 +27,11 @@ class Section(NamedTuple):
 
 def build_report(study_dir: Path) -> Path:
     """Write `tables/`, `figures/` and `report.html`, and return the page's path."""
-    record = read_study(study_dir)
+    with opened_study(study_dir) as record:
+        return _build(record, study_dir)
+
+
+def _build(record: StudyRecord, study_dir: Path) -> Path:
     steps = [_section(step, record) for step in record["steps"]]
     comparisons = survey.compare(record)
     findings, by_kind = kinds.by_kind(record)

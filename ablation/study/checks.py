@@ -17,10 +17,11 @@ SHUFFLES = 50  # Draws for each order asked for; few steps allow few orders.
 
 @dataclass(frozen=True)
 class Promotion:
-    """What a step changed, and the values that those keys had before, by dataset."""
+    """The keys that a step changed, with their values before and after it, by dataset."""
 
     record: StepRecord
     before: dict[str, dict[str, object]]
+    after: dict[str, dict[str, object]]
     offline: bool
 
     @classmethod
@@ -29,10 +30,22 @@ class Promotion:
             return None
         row = next(each for each in taken.rows if each.variant.name == taken.record["promoted"])
         keys = [*row.variant.overrides, *row.variant.own]
-        before = {name: taken.before[name].config for name in row.configs}
+        before, after = {}, {}
+        for name in row.configs:
+            old, new = taken.before[name].config, taken.after[name].config
+            changed = [key for key in keys if key.startswith("plugin.") or old[key] != new[key]]
+            before[name], after[name] = _values(old, changed), _values(new, changed)
         alone = Config(row.variant.overrides)
         offline = alone.online() != alone or any(key.startswith("post.") for key in keys)
-        return cls(taken.record, {name: _values(c, keys) for name, c in before.items()}, offline)
+        return cls(taken.record, before, after, offline)
+
+    def stands_in(self, final: Arm) -> bool:
+        """False once a later step has replaced it with a rival."""
+        return all(
+            final[name].config.get(key) == value
+            for name, values in self.after.items()
+            for key, value in values.items()
+        )
 
 
 def _values(config: Config, keys: Sequence[str]) -> dict[str, object]:
@@ -53,6 +66,7 @@ def removals(
     search: Search, promotions: Sequence[Promotion], final: Arm, online: Arm
 ) -> list[tuple[Removal, Found]]:
     """Each promotion is undone alone, and the rest is tuned again with the usual budget."""
+    promotions = [each for each in promotions if each.stands_in(final)]
     wholes = [final if each.offline else online for each in promotions]
     entries = [
         Entry(

@@ -16,7 +16,7 @@ from ablation.data.sequence import Dataset
 from ablation.files import atomic, check_folder, text_cell, write_file, write_json
 from ablation.scoring.oracle import Disagreement, check_written
 from ablation.scoring.rules import View
-from ablation.settings import config_text
+from ablation.settings import config_text, frames_of
 from ablation.study.characteristics import characteristics
 from ablation.study.comparison import worth
 from ablation.study.evidence import ENOUGH_FOR_HELD_OUT, ENOUGH_FOR_INTERVAL
@@ -27,8 +27,10 @@ from ablation.study.records import (
     Provenance,
     SequenceInfo,
     StudyRecord,
+    checksum,
     failures,
-    read_study,
+    is_intact,
+    opened_study,
 )
 from ablation.study.search import Found, Tuned
 from ablation.study.walk import StudyFailed
@@ -42,17 +44,17 @@ VERSIONS = ("motablate", "numba", "numpy", "scipy", "trackeval", "hydra-core", "
 
 
 def earlier_study(folder: Path, plan: Plan) -> StudyRecord | None:
-    """What the folder holds. Anything but a study on the same data is refused."""
+    """What the folder holds, if intact. Anything but a study on the same data is refused."""
     check_folder(folder, PURPOSE)
     if not (folder / "study.json").exists():
         return None
-    record = read_study(folder)
-    if record["provenance"]["data"] != plan.data_hash:
-        raise InputError(
-            f"{folder} holds a study on other data or another split "
-            f"({record['provenance']['command']}); choose another --out"
-        )
-    return record
+    with opened_study(folder) as record:
+        if record["provenance"]["data"] != plan.data_hash:
+            raise InputError(
+                f"{folder} holds a study on other data or another split "
+                f"({record['provenance']['command']}); choose another --out"
+            )
+    return record if is_intact(record) else None
 
 
 def is_complete(record: StudyRecord, folder: Path, plan: Plan) -> bool:
@@ -97,6 +99,7 @@ def first_record(plan: Plan) -> StudyRecord:
 
 def write_record(folder: Path, record: StudyRecord) -> None:
     record["provenance"]["updated"] = _now()
+    record["provenance"]["checksum"] = checksum(record)
     write_json(folder / "study.json", record)
 
 
@@ -112,7 +115,8 @@ def write_config(folder: Path, plan: Plan) -> None:
 
 def write_final(folder: Path, dataset: Dataset, tuned: Tuned, view: View) -> float:
     """Write the tracker and its tracks, and return TrackEval's HOTA for those files."""
-    about = {"dataset": dataset.name, "simulated": dataset.simulated, "HOTA": tuned.outcome.hota}
+    about: dict[str, Any] = {"simulated": dataset.simulated, "HOTA": tuned.outcome.hota}
+    about |= {"tuned_on": frames_of([dataset])}
     write_file(folder / "best" / f"{dataset.name}.yaml", config_text(tuned.config, about))
     tracks = folder / "tracks" / dataset.name
     for each in dataset.sequences:

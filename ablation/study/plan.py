@@ -11,6 +11,7 @@ from pathlib import Path
 from ablation.data.sequence import Dataset
 from ablation.prepare.aflink import with_simulated_model
 from ablation.scoring.rules import View, view_of
+from ablation.settings import require_inputs, tuning_overlap
 from ablation.study.checks import other_orders
 from ablation.study.protocol import Protocol, load_protocol
 from ablation.study.search import Runs, Search
@@ -116,8 +117,12 @@ def make_plan(source: Source, overrides: Sequence[str], config_dir: Path | None 
         training = training and with_simulated_model(training, settings.seed)
     first = {name: protocol.first_tracker(dataset) for name, dataset in datasets.items()}
     views = {name: view_of(dataset, settings.view) for name, dataset in datasets.items()}
-    for dataset in (training or {}).values():
-        protocol.first_tracker(dataset)
+    for name, config in first.items():
+        require_inputs(config, datasets[name])
+        if training:
+            require_inputs(config, training[name], scored=False)
+    if protocol.start_file:
+        notes += tuning_overlap(protocol.start_file, datasets.values())
     if any(dataset.simulated for dataset in datasets.values()):
         notes.insert(0, "The data is simulated: these scores say nothing about real footage.")
     own = ["--config-dir", str(config_dir)] if config_dir else []

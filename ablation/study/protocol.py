@@ -16,7 +16,6 @@ from ablation.settings import (
     parse_overrides,
     read_settings,
     read_yaml,
-    require_inputs,
 )
 from ablation.study.grid import Axis
 from ablation.study.promotion import RULES
@@ -72,24 +71,24 @@ class Protocol:
         return math.prod(min(axis.points, len(axis.ladder)) for axis in self.axes.values())
 
     @property
+    def start_file(self) -> Path | None:
+        start = self.settings.start
+        if start is None:
+            return None
+        is_path = start.endswith((".yaml", ".yml"))
+        return Path(start) if is_path else find("preset", start, self.config_dir)
+
+    @property
     def may_link(self) -> bool:
         """Whether some tracker of the study can need AFLink's model."""
-        start = self.settings.start
         changes = [variant.overrides for step in self.steps for variant in step.variants]
-        changes += [
-            self.overrides,
-            read_settings(_start_file(start, self.config_dir)) if start else {},
-        ]
+        changes += [self.overrides, read_settings(file) if (file := self.start_file) else {}]
         return any("aflink" in Config(each).needs() for each in changes)
 
     def first_tracker(self, dataset: Dataset) -> Config:
-        if self.settings.start is None:
-            config = Config(dataset_overrides(dataset, self.config_dir)).replace(self.overrides)
-        else:
-            file = _start_file(self.settings.start, self.config_dir)
-            config = configure(dataset, file, self.overrides, self.config_dir)
-        require_inputs(config, dataset)
-        return config
+        if file := self.start_file:
+            return configure(dataset, file, self.overrides, self.config_dir)
+        return Config(dataset_overrides(dataset, self.config_dir)).replace(self.overrides)
 
 
 def load_protocol(overrides: Iterable[str] = (), config_dir: Path | None = None) -> Protocol:
@@ -105,17 +104,13 @@ def load_protocol(overrides: Iterable[str] = (), config_dir: Path | None = None)
     for key in tracker.keys() & axes.keys():
         raise InputError(f"{key} is tuned on the grid; change its ladder there instead")
     settings = _settings(composed)
-    if settings.start is not None:
-        _start_file(settings.start, config_dir)
     steps = tuple(read_step(find("step", name, config_dir), axes) for name in settings.steps)
     protocol = Protocol(settings, steps, axes, tracker, config_dir)
+    if file := protocol.start_file:
+        read_settings(file)  # A fault in it is found before the data is read.
     if protocol.points > MOST_POINTS:
         raise InputError(f"the grid has {protocol.points:,} points; the limit is {MOST_POINTS:,}")
     return protocol
-
-
-def _start_file(start: str, config_dir: Path | None) -> Path:
-    return Path(start) if start.endswith((".yaml", ".yml")) else find("preset", start, config_dir)
 
 
 def _keys(text: str) -> set[str]:

@@ -1,6 +1,9 @@
 """The shape of `study.json`, which docs/study-folder.md describes. Scores are in percent."""
 
+import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
@@ -124,6 +127,7 @@ class Provenance(TypedDict):
     started: str
     updated: str
     trackeval: NotRequired[dict[str, float]]
+    checksum: NotRequired[str]
 
 
 class StudyRecord(TypedDict):
@@ -163,6 +167,34 @@ def read_study(folder: Path) -> StudyRecord:
     if missing := sorted(StudyRecord.__required_keys__ - record.keys()):
         raise InputError(f"{path} is not the record of a study: it lacks {', '.join(missing)}")
     return cast(StudyRecord, record)
+
+
+@contextmanager
+def opened_study(folder: Path) -> Iterator[StudyRecord]:
+    """For code that walks the record: if that fails on a changed file, the file is to blame."""
+    record = read_study(folder)
+    try:
+        yield record
+    except (InputError, OSError):
+        raise
+    except Exception as error:
+        if is_intact(record):
+            raise
+        raise InputError(
+            f"{folder / 'study.json'} was changed or damaged ({error!r}); delete that file, and "
+            "the same `motablate run` writes it anew from the stored trials"
+        ) from None
+
+
+def checksum(record: StudyRecord) -> str:
+    content = {**record, "provenance": {**record["provenance"], "checksum": None}}
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+
+
+def is_intact(record: StudyRecord) -> bool:
+    """Whether it is as the study wrote it."""
+    provenance: object = record["provenance"]
+    return isinstance(provenance, dict) and provenance.get("checksum") == checksum(record)
 
 
 def failures(record: StudyRecord) -> list[str]:

@@ -9,7 +9,7 @@ from ablation.data.load import dataset_names, default_split, load_dataset
 from ablation.data.sequence import Dataset
 from ablation.data.simulate import REGIMES, simulate_dataset
 from ablation.data.usable import require_usable
-from ablation.settings import PREPARE
+from ablation.settings import PREPARE, leaked_inputs
 from tracker.errors import InputError, unknown
 
 
@@ -71,6 +71,8 @@ class Source:
         # One link model serves all datasets.
         scope = ("--split", dataset.split) if need == "aflink" else ("--dataset", dataset.name)
         words = ["--data", str(self.root), *scope]
+        if need in leaked_inputs(dataset):
+            words.append("--force")
         if need == "embeddings":
             words += ["--det", str(dataset.det)]
         return f"motablate prepare {PREPARE.get(need, f'cmc --method {need}')} {shlex.join(words)}"

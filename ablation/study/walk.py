@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ablation.data.sequence import Dataset
-from ablation.settings import missing_inputs
+from ablation.settings import leaked_inputs, provided_inputs
 from ablation.study import promotion
 from ablation.study.comparison import results_of
 from ablation.study.evidence import overall_verdict
@@ -48,24 +48,27 @@ class Row:
     def obstacle(self) -> tuple[Status, str] | None:
         """Why it has no scores."""
         if self.missing:
-            lacks = [
-                f"no {INPUTS.get(need, need)} for {', '.join(dict.fromkeys(d.name for d in lack))}"
-                for need, lack in self.missing.items()
-            ]
-            return "not_run", "; ".join(lacks)
+            return "not_run", "; ".join(_lacking(*each) for each in self.missing.items())
         if not self.configs:
             return "not_applicable", "; ".join(dict.fromkeys(self.left_out.values()))
         return ("failed", self.found.error) if self.found.error else None
 
 
+def _lacking(need: str, datasets: list[Dataset]) -> str:
+    lack = f"no {INPUTS.get(need, need)} for {', '.join(dict.fromkeys(d.name for d in datasets))}"
+    leaked = any(need in leaked_inputs(each) for each in datasets)
+    return lack + " but one that was trained on the scored frames" * leaked
+
+
 @dataclass(frozen=True)
 class Taken:
-    """A finished step, with the tracker that came in."""
+    """A finished step, with the trackers that came in and went on."""
 
     step: Step
     rows: list[Row]
     record: StepRecord
     before: Arm
+    after: Arm
 
 
 def rows_of(step: Step, incoming: Mapping[str, Config], search: Search) -> list[Row]:
@@ -87,8 +90,11 @@ def _row(variant: Variant, step: Step, incoming: Mapping[str, Config], search: S
             row.left_out[name] = reason
             continue
         row.configs[name] = incoming[name].replace(step.context | variant.overrides)
-        for part in (dataset, *([search.training[name]] if search.training else [])):
-            for need in sorted(missing_inputs(row.configs[name], part)):
+        usable = [(dataset, provided_inputs(dataset) - leaked_inputs(dataset))]
+        if search.training:
+            usable.append((search.training[name], provided_inputs(search.training[name])))
+        for part, inputs in usable:
+            for need in sorted(row.configs[name].needs() - inputs):
                 row.missing.setdefault(need, []).append(part)
     return row
 
@@ -138,7 +144,7 @@ class Walk:
         self._adopt(step, {dataset: by_name[name] for dataset, name in picks.items()})
         self.on_paper_path &= kept in step.paper
         self.taken += 1
-        return Taken(step, rows, record, before)
+        return Taken(step, rows, record, before, self.tracker)
 
     def _tune(self, rows: list[Row]) -> None:
         running = [row for row in rows if row.to_run]

@@ -1,5 +1,6 @@
 """Tracking a dataset into MOTChallenge files, and into a benchmark submission."""
 
+import warnings
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -12,10 +13,12 @@ from ablation.data.layout import benchmark_of
 from ablation.data.mot_text import write_tracks
 from ablation.data.sequence import Dataset, Sequence
 from ablation.files import atomic, claim_folder, write_file
-from ablation.settings import config_text, require_inputs
+from ablation.settings import config_text, leak, require_inputs
 from ablation.trials.machine import available_cpus, one_blas_thread
+from ablation.trials.thin import thin_tracks
 from ablation.trials.trial import final_tracks
 from tracker.config import Config
+from tracker.errors import InputWarning
 
 CONFIG = "tracker.yaml"
 SUBMISSION = "submission.zip"
@@ -34,7 +37,7 @@ def export(dataset: Dataset, config: Config, out: Path, workers: int | None) -> 
 
     A folder takes the results of one tracker on one set of detections, so that none are mixed.
     """
-    require_inputs(config, dataset)
+    require_inputs(config, dataset, scored=False)
     claim_folder(out, f"track {dataset.name} {dataset.split} {dataset.det} {config.key}")
 
     def write(sequence: Sequence) -> Written:
@@ -45,6 +48,9 @@ def export(dataset: Dataset, config: Config, out: Path, workers: int | None) -> 
     blas = one_blas_thread() if config.uses_appearance else nullcontext()
     with blas, ThreadPoolExecutor(workers or available_cpus()) as threads:
         written = list(threads.map(write, dataset.sequences))
+    boxes = [each.boxes for each in written]
+    for caveat in filter(None, [leak(config, dataset), thin_tracks(dataset, config, boxes)]):
+        warnings.warn(caveat, InputWarning, stacklevel=1)
     about = {"dataset": dataset.name, "detections": dataset.det, "simulated": dataset.simulated}
     write_file(out / CONFIG, config_text(config, about))
     return written

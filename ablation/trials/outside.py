@@ -20,7 +20,7 @@ from tracker.plugins.command import THRESHOLDS, Command
 from tracker.plugins.source import PluginFile, read_plugin
 
 OUR_ENVIRONMENT = ("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
-GRACE_SECONDS = 2.0  # For a launcher, such as `uv run`, to pass the signal on.
+GRACE_SECONDS = 2.0  # To clean up in, before it is killed.
 LAST_LINES = 6
 LAST_BYTES = 2000
 
@@ -86,10 +86,17 @@ def _run(words: list[str], folder: Path, timeout: float) -> None:
 
 
 def _end(process: subprocess.Popen[Any]) -> None:
-    process.terminate()
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(GRACE_SECONDS)
-    process.kill()
+    """With all that it has started. A process group of its own would miss the user's Ctrl-C."""
+    if process.poll() is not None:
+        return
+    import psutil
+
+    family = [root := psutil.Process(process.pid), *root.children(recursive=True)]
+    for stop in (psutil.Process.terminate, psutil.Process.kill):
+        for each in family:
+            with suppress(psutil.Error):
+                stop(each)
+        _, family = psutil.wait_procs(family, GRACE_SECONDS)
     process.wait()
 
 

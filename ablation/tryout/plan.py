@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ablation.compare.entrants import Entrant, component_of, entrants, key_of, without_steps
-from ablation.settings import parse_overrides, provided_inputs, require_inputs
+from ablation.settings import parse_overrides, provided_inputs, require_inputs, tuning_overlap
 from ablation.study.plan import Plan, make_plan
 from ablation.study.source import Source
 from tracker.components import COMPONENTS
@@ -84,10 +84,8 @@ def plan_tryout(
     rest = [text for text in overrides if text not in mine]
     of_study = without_steps(rest)
     for key in map(key_of, rest):
-        if (name := key.removeprefix(f"{component}.")) not in (
-            *SETTINGS,
-            *COMPONENTS,
-        ) and "." not in name:
+        name = key.removeprefix(f"{component}.")
+        if "." not in name and name not in (*SETTINGS, *COMPONENTS):
             raise unknown("setting", name, [*declared, *SETTINGS])
     given = {key.rpartition(".")[2]: value for key, value in parse_overrides(mine).items()}
     fixed, own, curves = _values(declared, given)
@@ -97,6 +95,8 @@ def plan_tryout(
 
     study = _moving_with(component, make_plan(_on_unseen_frames(source), of_study, config_dir))
     pairs = [_pair(each, file, prefixed({"file": file} | fixed), study) for each in baselines]
+    for each in (each for each in baselines if isinstance(each.file, Path)):
+        study.notes.extend(tuning_overlap(Path(each.file), study.datasets.values()))
     options = ["--on", ",".join(on)] if on else []
     options += ["--config-dir", str(config_dir)] if config_dir else []
     arguments = [str(path), *study.source.options(), *options, *overrides]
@@ -127,7 +127,7 @@ def _pair(baseline: Entrant, file: PluginFile, settings: Mapping[str, Any], stud
             without = Entrant("", "", file).on(dataset, protocol.overrides, protocol.config_dir)
         pair.with_it[name] = without.replace(settings)
         for part in (dataset, *([study.training[name]] if study.training else [])):
-            require_inputs(pair.without[name], part)
+            require_inputs(pair.without[name], part, scored=part is dataset)
             if file.plugin.embeddings and "embeddings" not in provided_inputs(part):
                 remedy = study.source.provide("embeddings", part)
                 raise InputError(f"{file} needs embeddings, which {part.name} lacks: {remedy}")

@@ -1,6 +1,8 @@
 """Which settings mattered, by Optuna's PED-ANOVA (Watanabe et al. 2023)."""
 
+import importlib
 import math
+import sys
 import warnings
 from typing import Any
 
@@ -51,9 +53,21 @@ def importances(space: Space, search: Search) -> dict[str, float]:
         )
         for number, (point, score) in enumerate(scored[:: math.ceil(len(scored) / MOST_TRIALS)])
     ]
-    keys = [key for key in space.axes if any(key in trial.params for trial in trials)]
+    varied = (key for key, axis in space.axes.items() if axis.size > 1)
+    keys = [key for key in varied if any(key in trial.params for trial in trials)]
+    importance = _optuna_importance()
     with warnings.catch_warnings(action="ignore"):  # Of settings that acted in a single trial.
-        evaluator = optuna.importance.PedAnovaImportanceEvaluator()
-        return optuna.importance.get_param_importances(
-            _Finished(trials), evaluator=evaluator, params=keys
-        )
+        evaluator = importance.PedAnovaImportanceEvaluator()
+        study = _Finished(trials)
+        return dict(importance.get_param_importances(study, evaluator=evaluator, params=keys))
+
+
+def _optuna_importance() -> Any:
+    """Without scikit-learn, which takes seconds to import and serves only other evaluators."""
+    modules: dict[str, Any] = sys.modules
+    hidden = modules.setdefault("sklearn", None) is None
+    try:
+        return importlib.import_module("optuna.importance")
+    finally:
+        if hidden:
+            del modules["sklearn"]

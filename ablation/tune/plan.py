@@ -99,6 +99,10 @@ class Plan:
     grid: list[Point]  # Empty for the other samplers.
 
     @property
+    def datasets(self) -> list[Dataset]:
+        return [target.dataset for target in self.targets]
+
+    @property
     def searches(self) -> int:
         """Random and grid points depend on no score, so there all folds share one search."""
         return 1 + len(self.folds) if self.request.sampler == "tpe" else 1
@@ -115,8 +119,11 @@ def make_plan(request: Request, datasets: Sequence[Dataset]) -> Plan:
         require_usable(dataset)
         base = settings.configure(dataset, request.file, request.fixed, request.config_dir)
         settings.require_inputs(base, dataset)
+        if "aflink" in (request.axes.get("post.link") or ()):
+            settings.require_inputs(base.replace({"post.link": "aflink"}), dataset)
         targets.append(Target(dataset, base, view_of(dataset, request.view)))
     provided = set.intersection(*map(settings.provided_inputs, datasets))
+    provided = provided.difference(*map(settings.leaked_inputs, datasets))
     space = build_space(targets[0].base, request.axes, provided)
     settings.warn_of_idle(request.fixed, space.probes())
     trials, grid = request.trials or DEFAULT_TRIALS, []

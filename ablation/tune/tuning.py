@@ -46,6 +46,7 @@ class Result(TypedDict):
     params: Point
     importances: dict[str, float]
     folds: list[dict[str, Any]]
+    notes: list[str]
 
 
 @contextmanager
@@ -78,7 +79,7 @@ def tune(plan: Plan, runner: Runner, out: Path) -> Result:
     winners = [search.points[search.best()] for search in by_fold]
     result = Result(
         format=FORMAT,
-        simulated=any(target.dataset.simulated for target in plan.targets),
+        simulated=any(dataset.simulated for dataset in plan.datasets),
         tracker=plan.request.file.stem,
         sampler=plan.request.sampler,
         seed=plan.request.seed,
@@ -94,6 +95,7 @@ def tune(plan: Plan, runner: Runner, out: Path) -> Result:
             {"held_out": sorted("/".join(each) for each in fold), "params": winner}
             for fold, winner in zip(plan.folds, winners, strict=True)
         ],
+        notes=settings.tuning_overlap(plan.request.file, plan.datasets),
     )
     _write_best(plan, result, out / "best")
     _write_journal(plan, searches, out / JOURNAL)
@@ -101,15 +103,28 @@ def tune(plan: Plan, runner: Runner, out: Path) -> Result:
     return result
 
 
+def caveats(result: Result) -> Iterator[str]:
+    """What to bear in mind when reading its scores."""
+    yield from result["notes"]
+    if result["cross_validated"] is None:
+        yield "No cross-validation: that takes two folds, and so two sequences or groups."
+    if _mean_hota(result["untuned"]) > _mean_hota(result["cross_validated"] or result["in_sample"]):
+        yield "The untuned tracker scores higher: this search found no reason to change it."
+    yield "In-sample scores are on the frames that chose the settings; expect less on new ones."
+
+
+def _mean_hota(scores: Scores) -> float:
+    return sum(each["HOTA"] for each in scores.values()) / len(scores)
+
+
 def _purpose(plan: Plan) -> str:
-    datasets = [target.dataset for target in plan.targets]
     data = sorted(
         (
             each.name,
             each.rules,
             [(s.hashes["truth"], s.hashes["detections"]) for s in each.sequences],
         )
-        for each in datasets
+        for each in plan.datasets
     )
     return f"tune {FORMAT} {plan.request.file.stem} {xxhash.xxh3_64_hexdigest(repr(data).encode())}"
 
@@ -123,7 +138,7 @@ def _described(plan: Plan) -> dict[str, dict[str, Any]]:
             "view": plan.request.view,
             "sequences": [sequence.name for sequence in dataset.sequences],
         }
-        for dataset in (target.dataset for target in plan.targets)
+        for dataset in plan.datasets
     }
 
 
@@ -152,7 +167,7 @@ def _held_out(plan: Plan, runner: Runner, winners: list[Point]) -> Scores:
             for fold, of_fold in zip(plan.folds, counts, strict=True)
             if (dataset.name, sequence.name) in fold
         ).metrics()
-        for dataset in (target.dataset for target in plan.targets)
+        for dataset in plan.datasets
     }
 
 
@@ -170,7 +185,7 @@ def _write_trials(plan: Plan, search: Search, path: Path) -> None:
 
 
 def _write_best(plan: Plan, result: Result, folder: Path) -> None:
-    about = {"tuned_on": list(result["datasets"]), "simulated": result["simulated"]}
+    about = {"simulated": result["simulated"], "tuned_on": settings.frames_of(plan.datasets)}
     bases = {target.dataset.name: target.base for target in plan.targets}
     if len(bases) > 1:  # The same tracker without any dataset's own filters.
         bases[SHARED] = settings.load_config(plan.request.file).replace(plan.request.fixed)

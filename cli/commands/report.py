@@ -16,9 +16,10 @@ def report(
     """Build a study's tables, figures and report.html again, also while it runs."""
     from ablation.report.answer import summary
     from ablation.report.build import build_report
-    from ablation.study.records import read_study
+    from ablation.study.records import opened_study
 
     page = build_report(study_dir)
-    for paragraph in summary(read_study(study_dir)):
-        print(textwrap.fill(paragraph, 100, subsequent_indent="  "))
+    with opened_study(study_dir) as record:
+        for paragraph in summary(record):
+            print(textwrap.fill(paragraph, 100, subsequent_indent="  "))
     print(f"\nPage:    {page}\nTables:  {study_dir / 'tables'}\nFigures: {study_dir / 'figures'}")

@@ -70,6 +70,7 @@ def _perform(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
     from ablation.study.records import failures
     from ablation.trials.folder import lock
     from cli import study_tables as tables
+    from cli import terminal
 
     claim_folder(folder, PURPOSE)
     with lock(folder):
@@ -83,8 +84,8 @@ def _perform(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
     if not record["steps"]:
         tables.print_head(record)
     tables.print_ending(record)
-    tables.say("\nTrackEval gives the same scores for the final tracks. The full report:")
-    tables.say_command(str(folder / REPORT))
+    terminal.say("\nTrackEval gives the same scores for the final tracks. The full report:")
+    terminal.say_command(str(folder / REPORT))
     for failure in failures(record):
         print(f"error: {failure}", file=sys.stderr)
     raise typer.Exit(1 if failures(record) else 0)
@@ -118,6 +119,7 @@ def _rehearse(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
     from ablation.study.plan import forecast, seconds_for, total_trials
     from ablation.trials.runner import Runner
     from cli import study_tables as tables
+    from cli import terminal
 
     with Runner(fresh=True, **machine) as runner:
         steps = forecast(plan, runner)
@@ -133,9 +135,9 @@ def _rehearse(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
         for each, time in zip(steps, times, strict=True)
     ]
     for note in plan.notes:
-        tables.say(note, "yellow")
+        terminal.say(note, "yellow")
     headers = ["table", "step", "rows that can run", "trials", "time"]
-    tables.print_table(f"A study on {', '.join(plan.datasets)}", headers, rows, left=(0, 1))
+    terminal.print_table(f"A study on {', '.join(plan.datasets)}", headers, rows, left=(0, 1))
     tables.print_obstacles(
         (f"{each.step.name}/{row.variant.name}", obstacle[1], row.commands(plan.source.provide))
         for each in steps
@@ -144,7 +146,7 @@ def _rehearse(plan: "Plan", folder: Path, machine: dict[str, Any]) -> None:
     )
     total = total_trials(plan, steps)
     time = sum(times) * total / max(sum(each.trials for each in steps), 1)
-    tables.say(
+    terminal.say(
         f"\nWith the baseline and the checks, about {total:,} trials and {duration(time)}; less "
         f"where trials are stored, more where promotions slow the tracker. It would write {folder}."
     )

@@ -2,9 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ablation.study.records import StudyRecord
 
 app = typer.Typer()
 
@@ -14,11 +17,17 @@ def status(
     study_dir: Annotated[Path, typer.Argument(help="The study folder.", metavar="STUDY_DIR")],
 ) -> None:
     """Show how far a study has come, also while it runs."""
-    from ablation.study.records import failures, read_study
-    from ablation.trials.folder import LOG, is_running, stored_trials
-    from cli import study_tables as tables
+    from ablation.study.records import opened_study
 
-    record = read_study(study_dir)
+    with opened_study(study_dir) as record:
+        _show(record, study_dir)
+
+
+def _show(record: "StudyRecord", study_dir: Path) -> None:
+    from ablation.study.records import failures
+    from ablation.trials.folder import LOG, is_running, stored_trials
+    from cli import terminal
+
     state: str = record["state"]
     if is_running(study_dir):
         state = "running"
@@ -31,12 +40,13 @@ def status(
         f"{stored_trials(study_dir):,} trials stored"
     )
     rows = [[name, done.get(name, "to do")] for name in record["planned"]]
-    tables.print_table(title, ["step", "decision"], rows, left=(0, 1))
+    terminal.print_table(title, ["step", "decision"], rows, left=(0, 1))
     for failure in failures(record):
-        tables.say(f"Failed: {failure}", "red")
+        terminal.say(f"Failed: {failure}", "red")
     if (study_dir / LOG).is_file():
         for line in (study_dir / LOG).read_text("utf-8", errors="replace").splitlines()[-1:]:
-            tables.say(line)
+            terminal.say(line)
     if state not in ("running", "finished"):
-        tables.say("To go on:")
-        tables.say_command(f"{record['provenance']['command']} --out {shlex.quote(str(study_dir))}")
+        terminal.say("To go on:")
+        command = record["provenance"]["command"]
+        terminal.say_command(f"{command} --out {shlex.quote(str(study_dir))}")

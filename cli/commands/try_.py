@@ -55,7 +55,7 @@ def try_(
     from ablation.tryout.plan import plan_tryout
     from ablation.tryout.sheet import tryout_sheet
     from ablation.tryout.tryout import run_tryout
-    from cli import sheets, study_tables
+    from cli import sheets, terminal
 
     source = Source(data, tuple(dataset or ()), split, sequences, det, rules)
     tryout = plan_tryout(file, source, on, overrides or [], config_dir)
@@ -74,13 +74,13 @@ def try_(
         print(json.dumps(record, indent=1))
         return
     for warning in sheet.warnings:
-        study_tables.say(warning, "yellow")
+        terminal.say(warning, "yellow")
     scores, evidence = sheet.tables
     sheets.show(scores)
     sheets.explain(*scores.caption, *scores.notes)
     sheets.show(evidence)
     sheets.explain(*evidence.notes)
-    study_tables.say(f"\n{sheet.headline}", "bold")
-    study_tables.say("The plots, and the table as LaTeX:")
-    study_tables.say_command(str(folder / PAGE))
-    study_tables.say_command(str(folder / "tables" / "ablation.tex"))
+    terminal.say(f"\n{sheet.headline}", "bold")
+    terminal.say("The plots, and the table as LaTeX:")
+    terminal.say_command(str(folder / PAGE))
+    terminal.say_command(str(folder / "tables" / "ablation.tex"))

@@ -10,7 +10,7 @@ from cli import options
 from cli.progress import Progress, Scheduler, TimeLimit, duration, seconds
 
 if TYPE_CHECKING:
-    from ablation.tune.tuning import Result, Scores
+    from ablation.tune.tuning import Result
 
 app = typer.Typer()
 
@@ -83,7 +83,7 @@ def tune(
             result = tuning.tune(plan, runner, out)
     _print_scores(result)
     _print_settings(result)
-    print(f"Wrote trials.csv, tune.json and best/ (for `motablate track --config`) to {out}")
+    print(f"\nWrote trials.csv, tune.json and best/ (for `motablate track --config`) to {out}")
     print(f"Browse the trials: optuna-dashboard {shlex.quote(str(out / JOURNAL))}")
     if causes := list(runner.failures.values()):
         typer.echo(f"error: {len(causes):,} trials failed, the first with {causes[0]}", err=True)
@@ -91,47 +91,38 @@ def tune(
 
 
 def _print_scores(result: "Result") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+    from rich.text import Text
+
+    from ablation.tune.tuning import caveats
+    from cli.terminal import print_table, say
 
     simulated = " (simulated data)" * result["simulated"]
     folds = f", {len(result['folds'])} folds" * bool(result["folds"])
-    print(f"{result['tracker']}: {result['trials']:,} {result['sampler']} trials{folds}{simulated}")
-    columns = (Column(name, justify="right") for name in METRICS)
-    table = Table("dataset", "rules", "score", *columns, box=box.SIMPLE_HEAD)
-    rows = {
-        "cross-validated": result["cross_validated"],
-        "tuned, in-sample": result["in_sample"],
-        "untuned": result["untuned"],
-    }
-    for name, dataset in result["datasets"].items():
-        for label, scores in rows.items():
-            if scores is not None:
-                cells = (f"{scores[name][m]:.2f}" if m in scores[name] else "" for m in METRICS)
-                style = "bold" if scores is result["cross_validated"] else None
-                table.add_row(name, dataset["rules"], label, *cells, style=style)
-    Console(markup=False, emoji=False).print(table)
-    if result["cross_validated"] is None:
-        print("No cross-validation: that takes two folds, and so two sequences or groups.")
-    if _mean_hota(result["untuned"]) > _mean_hota(result["cross_validated"] or result["in_sample"]):
-        print("The untuned tracker scores higher: this search found no reason to change it.")
-    print("In-sample scores are on the frames that chose the settings; expect less on new ones.")
-
-
-def _mean_hota(scores: "Scores") -> float:
-    return sum(each["HOTA"] for each in scores.values()) / len(scores)
+    title = f"{result['tracker']}: {result['trials']:,} {result['sampler']} trials{folds}"
+    kinds = [
+        (Text("cross-validated", "bold"), result["cross_validated"]),
+        (Text("tuned, in-sample"), result["in_sample"]),
+        (Text("untuned"), result["untuned"]),
+    ]
+    rows = [
+        [name, dataset["rules"], label]
+        + [f"{scores[name][m]:.2f}" if m in scores[name] else "" for m in METRICS]
+        for name, dataset in result["datasets"].items()
+        for label, scores in kinds
+        if scores is not None
+    ]
+    print_table(title + simulated, ["dataset", "rules", "score", *METRICS], rows, left=(0, 1, 2))
+    for caveat in caveats(result):
+        say(caveat, "yellow")
 
 
 def _print_settings(result: "Result") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
+    from cli.terminal import print_table
     from tracker.parameters import spelled
 
     shares, best = result["importances"], result["params"]
-    table = Table("setting", "best", Column("importance", justify="right"), box=box.SIMPLE_HEAD)
-    for key in sorted(best, key=lambda key: -shares.get(key, 0)):
-        table.add_row(key, spelled(best[key]), f"{shares[key]:.0%}" if key in shares else "–")
-    Console(markup=False, emoji=False).print(table)
+    rows = [
+        [key, spelled(best[key]), f"{shares[key]:.0%}" if key in shares else "–"]
+        for key in sorted(best, key=lambda key: -shares.get(key, -1))
+    ]
+    print_table("The best settings", ["setting", "best", "importance"], rows, left=(0, 1))

@@ -1,5 +1,5 @@
 title: Kalman process noise
-after: [kalman_state]
+after: [kalman_state, bottom_edge]
 variants:
   centre:
     label: Centre

@@ -1,6 +1,7 @@
 # @package _global_
-# The survey's 13 steps, then ideas that it did not try, under the same rule. A step resets every
-# key that one of its variants sets, so each idea has a step of its own.
+# The survey's steps and ideas that it did not try, under the same rule. A step resets every key
+# that one of its variants sets, so each idea has a step of its own. Offline steps come last, since
+# filling gaps hides online gains.
 steps:
   - kalman_state
   - oai
@@ -14,16 +15,19 @@ steps:
   - summation
   - association
   - score_fusion
-  - post_processing
+  - bottom_edge
   - kalman_noise
+  - vertical_noise
   - lost_damping
   - nsa
   - height_power
   - depth_cost
+  - usual_depth_cost
   - shape_cost
   - low_penalty
   - output_box
   - coasting
   - rounds
   - oai_among_new
+  - post_processing
   - motion_link

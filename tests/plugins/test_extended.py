@@ -7,15 +7,20 @@ import pytest
 from ablation.study.protocol import load_protocol
 from tracker.config import Config
 
-CONTESTED = {"height_power": {"main.distance"}, "motion_link": {"post.link"}}
+CONTESTED = {
+    "bottom_edge": {"kalman.state"},
+    "height_power": {"main.distance"},
+    "motion_link": {"post.link"},
+}
 """Settings that take one value, so that a further step can only be a rival for them."""
 
 
 @pytest.fixture(scope="module")
 def steps():
     survey, extended = load_protocol().steps, load_protocol(["study=extended"]).steps
-    assert extended[: len(survey)] == survey
-    return extended, len(survey)
+    assert tuple(step for step in extended if step.table) == survey
+    assert [step.name for step in extended[-2:]] == ["post_processing", "motion_link"]
+    return extended, len(survey) - 1
 
 
 def test_no_further_step_undoes_an_earlier_promotion(steps):
@@ -30,8 +35,8 @@ def test_no_further_step_undoes_an_earlier_promotion(steps):
 
 
 def test_every_value_that_a_further_step_tries_can_act(steps):
-    every, first = steps
-    for variant in (variant for step in every[first:] for variant in step.variants):
+    every, _ = steps
+    for variant in (variant for step in every if not step.table for variant in step.variants):
         config = Config(variant.overrides)
         assert config != Config()
         assert variant.own.keys() <= config.effective().keys()
@@ -39,8 +44,8 @@ def test_every_value_that_a_further_step_tries_can_act(steps):
 
 @pytest.mark.slow
 def test_every_further_step_changes_tracks(motablate, steps, data, tmp_path):
-    every, first = steps
-    further = ",".join(step.name for step in every[first:])
+    every, _ = steps
+    further = ",".join(step.name for step in every if not step.table)
     done = motablate(
         "run", "--data", data, "--out", tmp_path / "o", f"steps=[{further}]", "reruns=2"
     )

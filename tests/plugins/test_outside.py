@@ -3,6 +3,7 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from ablation.trials.runner import Runner
@@ -117,6 +118,18 @@ def test_a_hang_is_ended(one, tmp_path):
         final_tracks(one.sequences[0], plugged(outside(tmp_path, script, options="timeout=2")))
     with pytest.raises(ProcessLookupError):
         os.kill(int(str(raised.value).split("pid ")[1].split()[0]), 0)
+
+
+def test_a_hang_is_ended_with_its_children(one, tmp_path):
+    script = (
+        "import subprocess, sys\n"
+        "child = subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(60)'])\n"
+        "print('pid', child.pid, flush=True)\nchild.wait()"
+    )
+    with pytest.raises(InputError, match="stopped after 1 s") as raised:
+        final_tracks(one.sequences[0], plugged(outside(tmp_path, script, options="timeout=1")))
+    child = int(str(raised.value).split("pid ")[1].split()[0])
+    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(

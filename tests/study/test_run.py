@@ -11,6 +11,7 @@ from ablation.scoring.counts import Counts
 from ablation.study import folder as study_folder
 from ablation.study import plan, source
 from ablation.study.protocol import load_protocol
+from ablation.study.records import opened_study
 from ablation.trials.folder import lock
 from cli.main import main
 
@@ -262,3 +263,40 @@ def test_a_faulty_step_is_refused_with_its_file(run, tmp_path, text, message):
     done = run(*own_step(tmp_path, text))
     assert done.code == 2
     assert "mine.yaml" in done.err and message in done.err
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda record: record["steps"][0].pop("variants"),
+        lambda record: record.update(steps=[3]),
+        lambda record: record.update(provenance=None, state="stopped"),
+        lambda record: record.update(removals=None),
+    ],
+)
+@pytest.mark.parametrize("command", ["report", "status"])
+def test_a_damaged_record_is_named(whole, motablate, tmp_path, command, damage):
+    record = record_in(whole)
+    damage(record)
+    (tmp_path / "study.json").write_text(json.dumps(record))
+    done = motablate(command, tmp_path)
+    assert done.code == 2 and "study.json was changed or damaged" in done.err
+
+
+def test_a_bug_is_not_blamed_on_an_intact_record(whole):
+    with pytest.raises(KeyError), opened_study(whole):
+        raise KeyError
+
+
+def test_a_changed_record_is_written_anew(run, tmp_path):
+    run("steps=[oai]")
+    record = record_in(tmp_path / "out")
+    (tmp_path / "out" / "study.json").write_text(json.dumps(record | {"steps": [3]}))
+    assert run("steps=[oai]").code == 0
+    assert record_in(tmp_path / "out")["steps"] == record["steps"]
+
+
+def test_a_start_that_was_tuned_on_these_frames_is_flagged(run, tmp_path):
+    run("steps=[]", out=tmp_path / "first")
+    run("steps=[]", f"start='{tmp_path / 'first' / 'best' / 'sim-dance.yaml'}'")
+    assert "itself tuned on scored frames of sim-dance" in record_in(tmp_path / "out")["notes"][-1]

@@ -189,3 +189,21 @@ def test_no_step_can_undo_another_and_each_variant_sets_all_of_its_steps_keys():
         assert len({frozenset(variant.overrides) for variant in step.variants}) == 1
         owners.update({key for each in step.variants for key in (*each.overrides, *each.own)})
     assert set(owners.values()) == {1}
+
+
+def test_a_removal_takes_out_only_its_own_promotion_and_skips_a_replaced_one():
+    worth = {"xyah": 1, "xbwh": 2, "li": 4, "motion": 8}
+    keys = "kalman.state", "post.fill", "post.link"
+    world = Scripted(0, BOXES, lambda t: sum(worth.get(t.config[key], 0) for key in keys))
+    walk = walk_in(search_in(world))
+    changes = {
+        "xyah": {"kalman.state": "xyah"},
+        "xbwh": {"kalman.state": "xbwh"},
+        "li": {"post.fill": "li", "post.link": "none"},
+        "motion": {"post.link": "motion"},
+    }
+    walked = [walk.take(Step(n, "", (Variant(n, "", each),))) for n, each in changes.items()]
+    promotions = [checks.Promotion.of(each) for each in walked]
+    found = checks.removals(walk.search, promotions, walk.tracker, walk.tracker)
+    gains = {each["variant"]: each["results"]["A"]["gain"] for each, _ in found}
+    assert gains == pytest.approx({"xbwh": 1, "li": 4, "motion": 8})

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 
 from ablation.data.load import load_dataset
@@ -102,3 +103,23 @@ def test_clearing_the_cache_removes_only_what_is_ours(motablate, tmp_path, monke
     assert motablate("cache", "clear", "trials").out == "Freed 2.0 kB.\n"
     assert motablate("cache", "clear").out == "Freed 2.0 kB.\n"
     assert [each.name for each in home.iterdir()] == ["thesis"]
+
+
+@pytest.mark.parametrize("preset", ["best", "bytetrack", "ocsort"])
+@pytest.mark.parametrize("scale", [0.1, 0.6])
+def test_low_scores_are_named_with_overrides_that_work(motablate, data, tmp_path, preset, scale):
+    def tracked(root, out, *overrides):
+        where = "--data", root, "--sequences", "sim-dance-01", "--out", tmp_path / out
+        done = motablate("track", *where, "--preset", preset, *overrides)
+        return done.err, (tmp_path / out / "sim-dance-01.txt").read_text().count("\n")
+
+    low = shutil.copytree(data / "sim-dance", tmp_path / "low")
+    [file] = low.glob("sim-dance-01/det/*.txt")
+    rows = np.loadtxt(file, delimiter=",")
+    rows[:, 6] *= scale
+    np.savetxt(file, rows, "%g", ",")
+    quiet, usual = tracked(data / "sim-dance", "usual")
+    warning, few = tracked(low, "few")
+    assert not quiet and few < usual / 2 and "starts tracks only above" in warning
+    _, mended = tracked(low, "mended", *warning.split("try: ")[1].split())
+    assert mended > 0.8 * usual

@@ -163,3 +163,22 @@ def test_a_plug_in_is_tuned_and_editing_it_invalidates_only_its_own_trials(tune,
     edited = tune(*options, f"plugin.sure.file='{file}'")
     assert all(a["HOTA"] != b["HOTA"] for a, b in zip(first.rows, edited.rows, strict=True))
     assert "Finished: 0 trials run" in tune(*options, out="plain").err
+
+
+def test_a_start_that_was_tuned_on_these_frames_is_not_called_held_out(motablate, data, tmp_path):
+    def tuned(out, sequences, *start):
+        where = "--data", data / "sim-dance", "--sequences", sequences, "--out", tmp_path / out
+        return motablate("tune", *where, "--trials", 2, *start).out
+
+    start = "--config", tmp_path / "a" / "best" / "sim-dance.yaml"
+    first = tuned("a", "sim-dance-01,sim-dance-02")
+    assert "cross-validated" in first and "itself tuned" not in first
+    assert "itself tuned" in tuned("b", "sim-dance-02,sim-dance-03", *start)
+    assert "itself tuned" not in tuned("c", "sim-dance-03,sim-dance-04", *start)
+
+
+def test_a_setting_with_one_value_has_no_importance(tune, tmp_path):
+    (tmp_path / "space.yaml").write_text("main.limit: interval(0.1,0.9)\nkalman.state: [xywh]")
+    done = tune("--sampler", "random", "--trials", 25, f"space={tmp_path / 'space.yaml'}")
+    assert done.result["importances"] == {"main.limit": pytest.approx(1)}
+    assert done.result["params"]["kalman.state"] == "xywh"
