@@ -25,6 +25,10 @@ class DownloadError(OSError):
     """The file could not be had. What did arrive is kept for the next try."""
 
 
+class RefusedError(DownloadError):
+    """The server answers, but does not give this file."""
+
+
 def mirrored(url: str, mirror: str | None) -> str:
     """The address with its host replaced."""
     if mirror is None:
@@ -50,7 +54,7 @@ def download(item: Download, url: str, target: Path, limit: int, progress: Progr
             error.close()
             cause = f"HTTP {error.code}"
             if error.code < 500 and error.code not in TRANSIENT:
-                raise DownloadError(f"{url}: {cause}") from None
+                raise RefusedError(f"{url}: {cause}") from None
         except (urllib.error.URLError, http.client.HTTPException, OSError) as error:
             if isinstance(error, DownloadError):
                 raise

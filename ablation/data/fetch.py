@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from ablation.data.archive import unpack
-from ablation.data.download import DownloadError, download, mirrored
+from ablation.data.download import DownloadError, RefusedError, download, mirrored
 from ablation.data.layout import sequence_name
 from ablation.data.limits import MAX_ARCHIVE_BYTES
 from ablation.data.manifest import Download, manifest
@@ -18,6 +18,7 @@ from tracker.errors import InputError, unknown
 
 MAX_FILE_BYTES = 256 << 20
 GIVE_UP_AFTER = 3  # Files in a row; the fault is then hardly a file's.
+LISTED_FAILURES = 10
 MOT_CREDIT = (
     "CC BY-NC-SA 3.0. By the MOTChallenge team (Leal-Taixé, Milan, Dendorfer, Reid, Roth, "
     "Schindler and others)."
@@ -95,18 +96,22 @@ def fetch(
 
 
 def _run(jobs: list[functools.partial[bool]]) -> Iterator[bool]:
+    """Once any file is there, the address is right, and those that it lacks hold up no other."""
     failures: list[str] = []
-    in_a_row = 0
+    in_a_row, any_there = 0, False
     for job in jobs:
         try:
             yield (downloaded := job())
-            in_a_row *= not downloaded
+            in_a_row, any_there = 0 if downloaded else in_a_row, True
         except DownloadError as error:
             failures.append(f"  {error}")
-            if (in_a_row := in_a_row + 1) == GIVE_UP_AFTER:
+            in_a_row += not (any_there and isinstance(error, RefusedError))
+            if in_a_row == GIVE_UP_AFTER:
                 break
     if failures:
         advice = "the data is incomplete; run the command again to resume, or name a --mirror"
+        if len(failures) > LISTED_FAILURES:
+            failures[LISTED_FAILURES:] = [f"  and {len(failures) - LISTED_FAILURES} more"]
         raise DownloadError("\n".join([advice, *failures]))
 
 

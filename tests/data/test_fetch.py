@@ -153,6 +153,16 @@ def test_the_real_manifest_gives_loadable_data_with_credit(server, shared_data, 
     assert len(load_dataset(tmp_path, "MOT17", split="survey").sequences) == 3
 
 
+def test_files_that_the_server_lacks_hold_up_no_other(server, shared_data, tmp_path, motablate):
+    here = [item for item in manifest().values() if (shared_data / item.path).exists()]
+    server.files = {urlsplit(i.url).path: (shared_data / i.path).read_bytes() for i in here}
+    done = server.fetch()
+    assert (done.code, done.err.count("HTTP 404"), "and 2 more" in done.err) == (1, 10, True)
+    assert [item.path for item in here if not (tmp_path / item.path).exists()] == []
+    planned = motablate("run", "--data", tmp_path, "--split", "survey-small", "--dry-run")
+    assert (planned.code, "DanceTrack" in planned.out) == (0, True)
+
+
 def test_a_file_without_sha256_is_checked_by_its_git_id(tmp_path):
     item = Download("", "", git_blob_sha1="ce013625030ba8dba906f756967f9e9ca394464a")  # git's own
     write(tmp_path, {"right": "hello\n", "wrong": "hellO\n"})
