@@ -16,13 +16,12 @@ from ablation.data.documents import (
     as_range,
     read_document,
 )
-from ablation.data.layout import BENCHMARKS, Place, benchmark_of
+from ablation.data.layout import BENCHMARKS, DESCRIPTION, Place, benchmark_of
 from ablation.data.limits import MAX_SETTINGS_BYTES, within_size
 from ablation.files import read_text
 from tracker.boxes import Array
 from tracker.errors import InputError, InputWarning, unknown
 
-FILE = "dataset.yaml"
 KEYS = (
     "frame_rate",
     "rules",
@@ -78,7 +77,7 @@ def read_labels(path: Path) -> dict[int, str]:
 
 
 def describe(place: Place, rules: str | None = None) -> Description:
-    path = place.folder / FILE
+    path = place.folder / DESCRIPTION
     document = read_document(path, KEYS) if path.exists() else {}
     labels = _labels(place, document.get("classes"), f"{path}: classes")
     rate = document.get("frame_rate")
@@ -89,9 +88,10 @@ def describe(place: Place, rules: str | None = None) -> Description:
     if simulated not in ("true", "false"):
         raise InputError(f"{path}: simulated: expected true or false")
     rescale = as_mapping(document.get("rescale"), f"{path}: rescale")
+    asked = rules or document.get("rules") or benchmark_of(place.name) or "plain"
     return Description(
         path,
-        _rules(rules or document.get("rules") or benchmark_of(place.name) or "plain", labels),
+        _rules(asked, labels, "--rules" if rules else str(path)),
         rate,
         labels,
         *_groups(document, labels, path),
@@ -123,10 +123,10 @@ def _rescaling(how: object, where: str) -> tuple[float, float] | None:
     return low, high
 
 
-def _rules(asked: object, labels: dict[int, str]) -> str:
+def _rules(asked: object, labels: dict[int, str], where: str) -> str:
     rules = next((each for each in RULES if each.lower() == str(asked).lower()), None)
     if rules is None:
-        raise unknown("rules", asked, RULES)
+        raise InputError(f"{where}: {unknown('rules', asked, RULES)}")
     # MOTChallenge's own list goes on with "person on vehicle".
     own = len(labels) > 1 and not class_key(labels.get(2, "")).startswith("personon")
     if own and rules in ONE_CLASS_RULES:

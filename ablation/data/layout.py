@@ -1,5 +1,6 @@
 """Finds datasets, sequences and their files, in our layout and in the official ones."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ BENCHMARKS = {
     "MOT20": r"MOT20",
     "DanceTrack": r"DanceTrack|DANCE(?=-(train|val|test)$)",
 }
+DESCRIPTION = "dataset.yaml"
 PART = re.compile(r"(?:(.+)[-_])?(train|val|test)\d?", re.IGNORECASE)
 DETECTOR_COPY = re.compile(r"(MOT17-\d\d)-(DPM|FRCNN|SDP)")
 PUBLIC_SEQUENCE = re.compile(r"MOT\d\d-\d\d|dancetrack\d{4}")
@@ -113,6 +115,7 @@ def find_datasets(root: Path) -> dict[str, list[Path]]:
     for inner in ("data/gt/mot_challenge", "gt/mot_challenge", "mot_challenge"):  # TrackEval's
         if (root / inner).is_dir():
             return find_datasets(root / inner)
+    _refuse_inner(root)
     found: dict[str, list[Path]] = {}
     for folder in [root] if _is_sequence(root) else _subfolders(root):
         if _is_sequence(folder) or _is_part(folder):  # Then the root is itself a dataset.
@@ -146,6 +149,8 @@ def find_dataset(root: Path, name: str | None = None) -> Place:
 
 def results_file(folder: Path, sequence: str) -> Path:
     """A sequence's file in a folder of results, also under TrackEval's and MOT17's names."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; expected one that holds <sequence>.txt")
     names = [sequence, *(f"{sequence}-{each}" for each in ("FRCNN", "SDP", "DPM"))]
     for place in (folder, folder / "data"):
         found = [path for name in names if (path := place / f"{name}.txt").is_file()]
@@ -159,6 +164,19 @@ def results_file(folder: Path, sequence: str) -> Path:
         if found:
             return found[0]
     raise InputError(f"{folder / sequence}.txt: no such file; an empty one would mean no tracks")
+
+
+def _refuse_inner(root: Path) -> None:
+    """A sequence or a part, taken as a dataset, would lose its dataset's settings."""
+    folder = Path(os.path.abspath(root))  # noqa: PTH100 (keeps links)
+    if (folder / DESCRIPTION).exists() or not (_is_sequence(folder) or _is_part(folder)):
+        return
+    dataset = folder.parent.parent if _is_part(folder.parent) else folder.parent
+    if (dataset / DESCRIPTION).exists():
+        raise InputError(
+            f"{root} is part of the dataset that {dataset / DESCRIPTION} describes; give "
+            f"--data {dataset}, and choose with --sequences or --split"
+        )
 
 
 def _locate(folders: list[Path]) -> dict[str, Location]:

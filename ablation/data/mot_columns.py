@@ -51,8 +51,8 @@ def _by_position(values: Array) -> dict[str, Array]:
 def _by_heading(table: Table, header: list[str]) -> dict[str, Array]:
     if len(header) < table.values.shape[1]:
         raise InputError(
-            f"{table.path}: the header {','.join(header)[:80]!r} names {len(header)} columns, but "
-            f"line {table.line(0)} has {table.values.shape[1]}"
+            f"{table.path}: line {table.line(0)} has {table.values.shape[1]} columns, but the "
+            f"header {','.join(header)[:80]!r} names {len(header)}; complete it, or delete it"
         )
     found: dict[str, Array] = {}
     unnamed = set()

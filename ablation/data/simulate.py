@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ablation.data import description
 from ablation.data.embeddings import write_embeddings
+from ablation.data.layout import DESCRIPTION
 from ablation.data.limits import MAX_BOXES_IN_FRAME, MAX_FRAMES
 from ablation.data.mot_text import SCORE_DECIMALS, write_tracks, write_truth
 from ablation.data.provenance import write_sidecar
@@ -153,7 +153,7 @@ def _embed(scene: Scene, sources: Array, likeness: float, width: int, random: Ra
 
 def write_simulated(dataset: Dataset, folder: Path) -> None:
     """Write it in the usual layout. Loading gives the same numbers, still marked as simulated."""
-    write_file(folder / description.FILE, "simulated: true\n")
+    write_file(folder / DESCRIPTION, "simulated: true\n")
     for sequence in dataset.sequences:
         video, at = sequence.video, folder / sequence.name
         assert sequence.truth is not None

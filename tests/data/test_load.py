@@ -23,25 +23,21 @@ def names(root, name=None, **options):
     return [each.name for each in load_dataset(root, name, **options).sequences]
 
 
-def test_frames_out_of_order_give_the_same_tracks(tmp_path, motablate):
+@pytest.mark.parametrize("tracker", [[], ["--preset", "sort"]])
+def test_frames_out_of_order_give_the_same_tracks(tmp_path, motablate, tracker):
     rows = sorted(RESULTS.splitlines(True))
     for name, text in {"sorted": rows, "mixed": sorted(rows, key=lambda r: -int(r[0]))}.items():
         sequence(tmp_path / name / "a", detections="".join(text))
         out = tmp_path / f"{name}.out"
-        assert (
-            motablate("track", "--data", tmp_path / name, "--preset", "sort", "--out", out).code
-            == 0
-        )
+        assert motablate("track", "--data", tmp_path / name, *tracker, "--out", out).code == 0
     assert (tmp_path / "sorted.out/a.txt").read_text() == (out / "a.txt").read_text() != ""
 
 
-def test_a_car_and_its_class_survive_from_file_to_file(tmp_path, motablate):
+@pytest.mark.parametrize("tracker", [[], ["--preset", "bytetrack"]])
+def test_a_car_and_its_class_survive_from_file_to_file(tmp_path, motablate, tracker):
     cars = still(range(1, 21), -1, "10,20,160,40", "0.9,3,-1,-1")
     data = sequence(tmp_path / "own/a", None, cars, 20).parent
-    assert (
-        motablate("track", "--data", data, "--preset", "bytetrack", "--out", tmp_path / "out").code
-        == 0
-    )
+    assert motablate("track", "--data", data, *tracker, "--out", tmp_path / "out").code == 0
     expected = still(range(1, 21), 1, "10.00,20.00,160.00,40.00", "0.9000,3,-1,-1")
     assert (tmp_path / "out/a.txt").read_text() == expected
 
@@ -237,6 +233,7 @@ def test_a_wrong_choice_is_an_error_and_never_less_data(tmp_path, options, cause
     ("file", "text", "cause"),
     [
         ("dataset.yaml", "framerate: 3", "did you mean 'frame_rate'"),
+        ("dataset.yaml", "rules: plain.", "dataset.yaml: unknown rules"),
         ("dataset.yaml", "frame_rate: fast", "expected a number"),
         ("dataset.yaml", "rules: plain\nrules: MOT17", ":2: .*twice"),
         ("dataset.yaml", "classes: [a, b]\nmerge: {c: [a, b]}\ndrop: [a]", "already merged"),
@@ -249,6 +246,16 @@ def test_wrong_settings_are_refused(tmp_path, file, text, cause):
     sequence(tmp_path / "a")
     with pytest.raises(InputError, match=cause):
         load_dataset(write(tmp_path, {file: text}))
+
+
+@pytest.mark.parametrize("inner", ["a", "val", "val/b"])
+def test_a_folder_inside_a_dataset_does_not_escape_its_settings(tmp_path, inner):
+    sequence(tmp_path / "a")
+    sequence(tmp_path / "val/b")
+    assert names(tmp_path / inner) == ["a" if inner == "a" else "b"]
+    write(tmp_path, {"dataset.yaml": "same_identity: {a: [[1, 2]]}"})
+    with pytest.raises(InputError, match=r"dataset\.yaml describes; give --data"):
+        load_dataset(tmp_path / inner)
 
 
 def test_labels_that_disagree_between_sequences_are_refused(tmp_path):
