@@ -8,11 +8,9 @@ from typing import Any
 from ablation.complexity.measures import counted_rows, describe
 from ablation.complexity.ranking import agreement
 from ablation.complexity.visual import MODEL, Visual
-from ablation.data.layout import results_file
-from ablation.data.mot_text import read_results
-from ablation.data.sequence import Dataset, Sequence
+from ablation.data.sequence import Dataset
 from ablation.prepare.footage import has_footage, open_footage
-from ablation.scoring.scorer import Scorer
+from ablation.scoring.results import read_folder, score_each
 from tracker.errors import InputWarning
 
 PARTS = ("OCOM", "MCOM", "VCOM")
@@ -28,8 +26,9 @@ def summarise(
 ) -> dict[str, Any]:
     """`combined` is the mean over sequences, and null unless every one has a value."""
     sequences = describe(dataset, occlusion, gap_safe)
-    for each in dataset.sequences if results else ():
-        sequences[each.name]["HOTA"] = _mean_hota(each, dataset.rules, results or [])
+    by_folder = [score_each(dataset, read_folder(dataset, folder)) for folder in results or ()]
+    for values, counts in zip(sequences.values(), zip(*by_folder, strict=True), strict=False):
+        values["HOTA"] = fmean(each.hota for each in counts)
     vcoms = _vcoms(dataset, visual) if visual else {}
     for name, values in sequences.items():
         values["VCOM"] = vcoms.get(name)
@@ -67,13 +66,6 @@ def _vcoms(dataset: Dataset, visual: Visual) -> dict[str, float | None]:
         )
         for each, footage in filmed.items()
     }
-
-
-def _mean_hota(sequence: Sequence, rules: str, results: list[Path]) -> float:
-    assert sequence.truth is not None
-    scorer = Scorer(sequence.truth, rules)
-    files = (results_file(folder, sequence.name) for folder in results)
-    return fmean(scorer.score(read_results(file, sequence)).hota for file in files)
 
 
 def _mean(values: list[Any]) -> float | None:

@@ -9,9 +9,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ablation.data.layout import results_file
 from ablation.data.load import load_dataset
-from ablation.data.mot_text import read_results
 from ablation.data.sequence import Dataset, Sequence
 from ablation.files import atomic, check_folder, claim_folder
 from ablation.prepare.footage import Footage, has_footage, open_footage
@@ -19,6 +17,7 @@ from ablation.prepare.journal import progress
 from ablation.prepare.libraries import opencv
 from ablation.prepare.streams import ahead
 from ablation.render.scene import Scene, find_errors
+from ablation.scoring.results import read_folder
 from tracker.boxes import Array
 from tracker.errors import InputError
 
@@ -52,8 +51,7 @@ def render_videos(
     """Yields a line about each video. All inputs are checked before the first is written."""
     check_folder(out, PURPOSE)
     jobs = []
-    for each in dataset.sequences:
-        tracks = read_results(results_file(results, each.name), each)
+    for each, tracks in zip(dataset.sequences, read_folder(dataset, results), strict=True):
         errors = None if each.truth is None else find_errors(each.truth, tracks, dataset.rules)
         scene = Scene(each, tracks, errors, each.name + " (simulated)" * dataset.simulated)
         footage = (

@@ -15,13 +15,11 @@ from ablation.scoring.rules import ALL, View, class_name, view_of
 from ablation.scoring.scorer import Scorer
 from ablation.scoring.switches import find_switches
 from tracker.boxes import Boxes
-from tracker.errors import InputError, InputWarning
+from tracker.errors import InputWarning
 
 
 def read_folder(dataset: Dataset, folder: Path) -> list[Boxes]:
     """Each sequence's tracks."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; expected one that holds <sequence>.txt")
     paths = [results_file(folder, each.name) for each in dataset.sequences]
     return list(map(read_results, paths, dataset.sequences))
 

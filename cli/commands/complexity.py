@@ -69,13 +69,15 @@ def _show(summary: dict[str, Any]) -> None:
         title, "sequence", [*summary["sequences"].items(), ("mean", summary["combined"])], columns
     )
     print(f"OCOM: from {first['occlusion_from']}." + " MCOM: gap-safe." * summary["gap_safe"])
-    if not vcom:
+    if all(each["VCOM"] is None for each in summary["sequences"].values()):
         print("VCOM and MOTCOM need the frames and --vcom.")
     elif (vcom["every"], vcom["scale"]) == (1, 1):
         print(f"VCOM: {vcom['model']}.")
     else:
         print("VCOM: {model}, approximated with --every {every} --scale {scale}.".format(**vcom))
-    if "ranking" in summary:
+    if "ranking" in summary and not any(summary["ranking"].values()):
+        print("No ranking against HOTA: it takes three sequences whose values differ.")
+    elif "ranking" in summary:
         title = "Against HOTA: a measure that ranks perfectly has Spearman -1 and footrule 0."
         _table(title, "measure", [(k, row or {}) for k, row in summary["ranking"].items()], RANKING)
 

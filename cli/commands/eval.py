@@ -56,42 +56,35 @@ def evaluate(
 
 def _show(found: dict[str, Any]) -> None:
     view = VIEWS.get(found["view"], f"class {found['view']}")
-    print(
+    title = (
         f"{found['dataset']}{' (simulated)' * found['simulated']}, split {found['split']}, "
         f"{found['rules']} rules, {view}. Boxes and ids are the ground truth's."
     )
-    _scores("sequence", [*found["sequences"].items(), ("combined", found["combined"])])
+    _scores(title, "sequence", [*found["sequences"].items(), ("combined", found["combined"])])
     if "classes" in found:
-        _scores("class", [*found["classes"].items(), ("mean", found["combined"])])
+        _scores("By class", "class", [*found["classes"].items(), ("mean", found["combined"])])
     if "tracks_with_several_labels" in found:
         print(f"Tracks with more than one label: {found['tracks_with_several_labels']}")
-    if found.get("switches"):
-        print("The class-blind identity switches that cost most, in boxes' worth of association:")
-        headers = [key.replace("_", " ") for key in found["switches"][0]]
-        _table(headers, (each.values() for each in found["switches"]))
+    if switches := found.get("switches"):
+        title = "The class-blind identity switches that cost most, in boxes' worth of association"
+        headers = [key.replace("_", " ") for key in switches[0]]
+        _table(title, headers, (each.values() for each in switches))
     elif "switches" in found:
         print("No identity switches.")
 
 
-def _scores(subject: str, rows: list[tuple[str, dict[str, float]]]) -> None:
+def _scores(title: str, subject: str, rows: list[tuple[str, dict[str, float]]]) -> None:
     def cells(name: str, metrics: dict[str, float]) -> list[object]:
         values = [metrics[key] for key in COLUMNS.values()]
         if metrics["GT_Dets"]:
             return [name, *values]
         return [f"{name} (no ground truth)", *(v if isinstance(v, int) else "-" for v in values)]
 
-    _table([subject, *COLUMNS], (cells(*row) for row in rows))
+    _table(title, [subject, *COLUMNS], (cells(*row) for row in rows))
 
 
-def _table(headers: list[str], rows: Iterable[Iterable[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+def _table(title: str, headers: list[str], rows: Iterable[Iterable[object]]) -> None:
+    from cli.study_tables import print_table
 
-    numbers = (Column(header, justify="right", no_wrap=True) for header in headers[1:])
-    table = Table(
-        Column(headers[0], overflow="fold"), *numbers, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
-    )
-    for row in rows:
-        table.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row))
-    Console(markup=False, emoji=False, width=100).print(table)
+    cells = ([f"{x:.3f}" if isinstance(x, float) else str(x) for x in row] for row in rows)
+    print_table(title, headers, cells)

@@ -9,6 +9,7 @@ from scipy import stats
 from ablation.complexity.measures import describe, squash
 from ablation.complexity.ranking import agreement
 from ablation.data.sequence import Dataset, Sequence
+from tests.data import folders
 from tracker.boxes import Boxes, Video
 from tracker.errors import InputError
 
@@ -183,3 +184,10 @@ def test_real_results_give_the_reference_ranking(shared_data, motablate):
     table = motablate(*command).out
     assert "-0.402" in table
     assert max(map(len, table.splitlines())) <= 100
+
+
+def test_one_sequence_gets_its_hota_and_no_ranking(tmp_path, motablate):
+    folders.sequence(tmp_path / "own/a")
+    results = folders.write(tmp_path / "results", {"a.txt": folders.RESULTS})
+    out = motablate("complexity", "--data", tmp_path / "own", "--results", results).out
+    assert ("81.01" in out, "it takes three sequences" in out) == (True, True)

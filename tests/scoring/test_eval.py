@@ -68,6 +68,16 @@ def test_the_table_names_its_rules_and_keeps_names_as_text(run):
     assert max(map(len, out.splitlines())) <= 100
 
 
+@pytest.mark.parametrize(
+    "command", [["eval"], ["compare"], ["complexity", "--results"], ["render", "--out", "videos"]]
+)
+def test_a_missing_folder_is_named_by_every_command(run, motablate, tmp_path, monkeypatch, command):
+    run(BASE)
+    monkeypatch.chdir(tmp_path)
+    done = motablate(*command, "nowhere", "--data", "data")
+    assert (done.code, "nowhere: no such folder" in done.err) == (2, True)
+
+
 def test_a_missing_file_is_an_error(run):
     done = run(BASE | {"b": (BASE_TRUTH, None)})
     assert (done.code, done.out) == (2, "") and "b.txt" in done.err
