@@ -10,7 +10,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from cli.study_tables import print_table, say
+from cli.terminal import print_table, say
 
 if TYPE_CHECKING:
     from ablation.data.check import Findings

@@ -8,6 +8,12 @@ import typer
 Data = Annotated[
     Path, typer.Option("--data", help="Folder of <dataset>/<sequence>/.", metavar="DIR")
 ]
+DataOrSimulated = Annotated[
+    Path | None,
+    typer.Option(
+        "--data", help="Folder of <dataset>/<sequence>/. Default: simulated.", metavar="DIR"
+    ),
+]
 DatasetName = Annotated[
     str | None,
     typer.Option("--dataset", help="Dataset in that folder; optional if there is one."),

@@ -1,6 +1,5 @@
 """Writes the study folder. docs/study-folder.md describes what is in it."""
 
-import csv
 import platform
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ import yaml
 from ablation.complexity.measures import describe
 from ablation.data.mot_text import write_tracks
 from ablation.data.sequence import Dataset
-from ablation.files import atomic, check_folder, text_cell, write_file, write_json
+from ablation.files import check_folder, write_file, write_json
 from ablation.scoring.oracle import Disagreement, check_written
 from ablation.scoring.rules import View
 from ablation.settings import config_text, frames_of
@@ -35,6 +34,7 @@ from ablation.study.records import (
 from ablation.study.search import Found, Tuned
 from ablation.study.walk import StudyFailed
 from ablation.trials.journal import JOURNAL, write_journal
+from ablation.trials.listing import LISTING, write_listing
 from ablation.trials.trial import final_tracks
 from tracker.errors import InputError
 
@@ -59,7 +59,7 @@ def earlier_study(folder: Path, plan: Plan) -> StudyRecord | None:
 
 def is_complete(record: StudyRecord, folder: Path, plan: Plan) -> bool:
     """Whether running the plan would only write what is there."""
-    files = [folder / name for name in (REPORT, JOURNAL, "trials.csv", "config.yaml", "tables")]
+    files = [folder / name for name in (REPORT, JOURNAL, LISTING, "config.yaml", "tables")]
     for name, dataset in plan.datasets.items():
         files.append(folder / "best" / f"{name}.yaml")
         files += [folder / "tracks" / name / f"{each.name}.txt" for each in dataset.sequences]
@@ -155,14 +155,8 @@ class TrialLog:
 
     def write(self, folder: Path, simulated: bool) -> None:
         keys = list(dict.fromkeys(key for _, point in self._lines for key in point))
-        with (
-            atomic(folder / "trials.csv") as path,
-            path.open("w", encoding="utf-8", newline="") as file,
-        ):
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow([*Line._fields, "simulated", *keys])
-            for line, point in self._lines:
-                writer.writerow(map(text_cell, [*line, simulated, *map(point.get, keys)]))
+        rows = ([*line, simulated, *map(point.get, keys)] for line, point in self._lines)
+        write_listing(folder, [*Line._fields, "simulated", *keys], rows)
         searches: dict[str, list[tuple[dict[str, Any], float | None]]] = {}
         for line, point in self._lines:
             if line.purpose == "grid":

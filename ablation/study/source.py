@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ablation.data.layout import find_dataset, sequence_name
+from ablation.data.layout import find_dataset, listed_sequences
 from ablation.data.load import dataset_names, default_split, load_dataset
 from ablation.data.sequence import Dataset
 from ablation.data.simulate import REGIMES, simulate_dataset
@@ -67,7 +67,7 @@ class Source:
     def provide(self, need: str, dataset: Dataset) -> str:
         """The command that makes a missing input."""
         if self.root is None:
-            return "pip install 'motablate[torch]'"
+            return 'pip install ".[torch]"'
         # One link model serves all datasets.
         scope = ("--split", dataset.split) if need == "aflink" else ("--dataset", dataset.name)
         words = ["--data", str(self.root), *scope]
@@ -77,20 +77,18 @@ class Source:
             words += ["--det", str(dataset.det)]
         return f"motablate prepare {PREPARE.get(need, f'cmc --method {need}')} {shlex.join(words)}"
 
-    def _listed(self) -> list[str]:
-        return [sequence_name(n.strip()) for n in (self.sequences or "").split(",") if n.strip()]
-
     def _sequences_in(self, name: str) -> list[str]:
         assert self.root
         known = find_dataset(self.root, name).sequences
-        return [each for each in self._listed() if each in known]
+        return [each for each in listed_sequences(self.sequences) if each in known]
 
     def _chosen(self) -> dict[str, list[str]]:
         """Each dataset's share of `--sequences`."""
-        if len(self.names) == 1 or not self._listed():
-            return dict.fromkeys(self.names, self._listed())
+        listed = listed_sequences(self.sequences)
+        if len(self.names) == 1 or not listed:
+            return dict.fromkeys(self.names, listed)
         shares = {name: self._sequences_in(name) for name in self.names}
-        for stray in set(self._listed()).difference(*shares.values()):
+        for stray in set(listed).difference(*shares.values()):
             raise InputError(f"--sequences names {stray}, which is in none of the datasets")
         for name in (name for name in shares if not shares[name]):
             raise InputError(f"--sequences names no sequence of {name}; name one, or leave it out")

@@ -58,7 +58,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("--scheduler needs Dask: pip install 'motablate[dask]'") from None
+            raise InputError('--scheduler needs Dask: pip install ".[dask]"') from None
         try:
             self._client = distributed.Client(address, set_as_default=False)
         except (OSError, TypeError, ValueError) as error:

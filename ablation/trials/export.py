@@ -15,7 +15,7 @@ from ablation.data.sequence import Dataset, Sequence
 from ablation.files import atomic, claim_folder, write_file
 from ablation.settings import config_text, leak, require_inputs
 from ablation.trials.machine import available_cpus, one_blas_thread
-from ablation.trials.thin import thin_tracks
+from ablation.trials.thin import why_thin
 from ablation.trials.trial import final_tracks
 from tracker.config import Config
 from tracker.errors import InputWarning
@@ -49,7 +49,7 @@ def export(dataset: Dataset, config: Config, out: Path, workers: int | None) -> 
     with blas, ThreadPoolExecutor(workers or available_cpus()) as threads:
         written = list(threads.map(write, dataset.sequences))
     boxes = [each.boxes for each in written]
-    for caveat in filter(None, [leak(config, dataset), thin_tracks(dataset, config, boxes)]):
+    for caveat in filter(None, [leak(config, dataset), *why_thin(dataset, config, boxes)]):
         warnings.warn(caveat, InputWarning, stacklevel=1)
     about = {"dataset": dataset.name, "detections": dataset.det, "simulated": dataset.simulated}
     write_file(out / CONFIG, config_text(config, about))

@@ -121,10 +121,8 @@ class Runner:
         for new in self._missing(trials):
             counts.update(trial.dataset for trial in new.values())
             for job in jobs_of(new):
-                kept = [
-                    *samples[job.dataset],
-                    job,
-                ]  # Keys are hashes, so the least are a fair draw.
+                # Keys are hashes, so the least are a fair draw.
+                kept = [*samples[job.dataset], job]
                 samples[job.dataset] = sorted(kept, key=lambda job: min(job.trials))[:SAMPLES]
         total = 0.0
         for dataset, sample in samples.items():

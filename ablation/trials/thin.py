@@ -1,7 +1,7 @@
-"""Notices when a tracker's thresholds are too high for a detector's scores."""
+"""Explains empty or thin tracks: no detections, or thresholds too high for their scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,28 +15,37 @@ LEAST_FUSED = 0.5  # A similarity times a lower score seldom passes a match limi
 NAMED = 3
 
 
-def thin_tracks(dataset: Dataset, config: Config, boxes: Sequence[int]) -> str | None:
-    """The cause and the overrides, if sequences got so few boxes for want of high scores."""
+def why_thin(dataset: Dataset, config: Config, boxes: Sequence[int]) -> Iterator[str]:
+    """Each cause, given how many boxes were written for each sequence."""
+    if empty := [each.name for each in dataset.sequences if not len(each.video.detections)]:
+        yield f"{_some(empty)}: no tracks, as {dataset.det} has no detection in the frames in use"
     start, thin = config["start.score"], {}
     for sequence, written in zip(dataset.sequences, boxes, strict=True):
         likely = _likely(sequence.video.detections.scores)
         if written < LEAST_WRITTEN * len(likely) and (likely > start).mean() < LEAST_STARTING:
             thin[sequence.name] = likely
-    if not thin:
-        return None
-    scores = np.concatenate(list(thin.values()))
+    if thin:
+        scores = np.concatenate(list(thin.values()))
+        yield (
+            f"{_some(list(thin))}: many detections are in no track. This tracker starts tracks "
+            f"only above a score of {start:g}, and the better detections here score about "
+            f"{np.median(scores):.2f}; with another --out, try: {_suited(config, scores)}"
+        )
+
+
+def _suited(config: Config, scores: Array) -> str:
+    """Overrides that let nine in ten of these scores start a track."""
     suited = max(math.ceil(100 * np.quantile(scores, 0.1) - 1), 0) / 100
     wanted = {"start.score": suited, "detections.high": suited, "detections.floor": suited / 2}
     acting = config.effective()
     overrides = [f"{key}={value:g}" for key, value in wanted.items() if acting.get(key, 0) > value]
     if np.median(scores) < LEAST_FUSED:
         overrides += [f"{key}=false" for key in acting if ".fuse_" in key and acting[key]]
-    names = ", ".join(list(thin)[:NAMED]) + ", ..." * (len(thin) > NAMED)
-    return (
-        f"{names}: many detections are in no track. This tracker starts tracks only above a score "
-        f"of {start:g}, and the better detections here score about {np.median(scores):.2f}; "
-        f"with another --out, try: {' '.join(overrides)}"
-    )
+    return " ".join(overrides)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:NAMED]) + ", ..." * (len(names) > NAMED)
 
 
 def _likely(scores: Array) -> Array:

@@ -1,6 +1,6 @@
 """A tuning run from plan to folder: the searches, their held-out score, and the files."""
 
-import csv
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,10 +9,11 @@ from typing import Any, TypedDict
 import xxhash
 
 from ablation import settings
-from ablation.files import atomic, check_folder, claim_folder, text_cell, write_file, write_json
+from ablation.files import check_folder, claim_folder, write_file, write_json
 from ablation.scoring.counts import Counts, pool
 from ablation.trials.folder import lock
 from ablation.trials.journal import JOURNAL, write_journal
+from ablation.trials.listing import write_listing
 from ablation.trials.runner import Runner
 from ablation.tune.axis import Interval
 from ablation.tune.plan import Plan
@@ -71,7 +72,7 @@ def tune(plan: Plan, runner: Runner, out: Path) -> Result:
     from ablation.tune.importance import importances
 
     overall, *by_fold = searches = run_searches(plan, runner)
-    _write_trials(plan, overall, out / "trials.csv")
+    _write_trials(plan, overall, out)
     for search in searches:
         if all(search.errors):
             raise InputError(f"every trial failed, the first with {search.errors[0]}")
@@ -171,17 +172,18 @@ def _held_out(plan: Plan, runner: Runner, winners: list[Point]) -> Scores:
     }
 
 
-def _write_trials(plan: Plan, search: Search, path: Path) -> None:
+def _write_trials(plan: Plan, search: Search, out: Path) -> None:
     """A setting that does not act in a trial has an empty cell."""
-    names = [f"HOTA {target.dataset.name}" for target in plan.targets] * (len(plan.targets) > 1)
-    with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["trial", *plan.space.axes, "HOTA", *names, "error"])
-        rows = zip(search.points, search.scores, search.by_dataset, search.errors, strict=True)
-        for number, (point, score, by_dataset, error) in enumerate(rows):
-            values = [spelled(point[key]) if key in point else "" for key in plan.space.axes]
-            scores = ["" if error else each for each in [score, *by_dataset][: 1 + len(names)]]
-            table.writerow([number, *values, *scores, text_cell(error)])
+    names = [f"HOTA {dataset.name}" for dataset in plan.datasets] * (len(plan.targets) > 1)
+
+    def row(number: int, point: Point) -> list[object]:
+        values = (point.get(key, "") for key in plan.space.axes)
+        cells = [spelled(each) if isinstance(each, bool | None) else each for each in values]
+        error, scores = search.errors[number], [search.scores[number], *search.by_dataset[number]]
+        return [number, *cells, *("" if error else s for s in scores[: 1 + len(names)]), error]
+
+    header = ["trial", *plan.space.axes, "HOTA", *names, "error"]
+    write_listing(out, header, itertools.starmap(row, enumerate(search.points)))
 
 
 def _write_best(plan: Plan, result: Result, folder: Path) -> None:

@@ -19,10 +19,7 @@ app = typer.Typer()
 @app.command()
 def run(
     overrides: options.Overrides = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(help="Folder of <dataset>/<sequence>/. Default: simulated.", metavar="DIR"),
-    ] = None,
+    data: options.DataOrSimulated = None,
     dataset: options.DatasetNames = None,
     split: options.Split = None,
     sequences: options.Sequences = None,

@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli import options
 from cli.progress import Progress, Scheduler, TimeLimit, seconds
+
+if TYPE_CHECKING:
+    from ablation.compare.sheet import Sheet
 
 app = typer.Typer()
 
@@ -16,10 +19,7 @@ app = typer.Typer()
 def try_(
     file: Annotated[Path, typer.Argument(help="Your plug-in.", metavar="FILE.py")],
     overrides: options.Overrides = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(help="Folder of <dataset>/<sequence>/. Default: simulated.", metavar="DIR"),
-    ] = None,
+    data: options.DataOrSimulated = None,
     dataset: options.DatasetNames = None,
     split: options.Split = None,
     sequences: options.Sequences = None,
@@ -47,7 +47,6 @@ def try_(
     reruns, seed, any of the tracker's, and the plug-in's own: weight=0.5 fixes one.
     """
     limit = seconds(time_limit)
-    from ablation.compare.sheet import PAGE
     from ablation.files import claim_folder
     from ablation.study.source import Source
     from ablation.trials.folder import lock
@@ -55,7 +54,6 @@ def try_(
     from ablation.tryout.plan import plan_tryout
     from ablation.tryout.sheet import tryout_sheet
     from ablation.tryout.tryout import run_tryout
-    from cli import sheets, terminal
 
     source = Source(data, tuple(dataset or ()), split, sequences, det, rules)
     tryout = plan_tryout(file, source, on, overrides or [], config_dir)
@@ -72,7 +70,14 @@ def try_(
         sheet.write(folder)
     if as_json:
         print(json.dumps(record, indent=1))
-        return
+    else:
+        _show(sheet, folder)
+
+
+def _show(sheet: "Sheet", folder: Path) -> None:
+    from ablation.compare.sheet import PAGE
+    from cli import sheets, terminal
+
     for warning in sheet.warnings:
         terminal.say(warning, "yellow")
     scores, evidence = sheet.tables

@@ -10,6 +10,7 @@ from cli import options
 from cli.progress import Progress, Scheduler, TimeLimit, duration, seconds
 
 if TYPE_CHECKING:
+    from ablation.tune.plan import Plan
     from ablation.tune.tuning import Result
 
 app = typer.Typer()
@@ -64,10 +65,7 @@ def tune(
     if dry_run:
         with Runner(out, workers=workers, fresh=fresh, scorer=request.scorer) as runner:
             count, time = tuning.forecast(plan, runner, out)
-        print(f"Searching {', '.join(plan.space.axes)}")
-        print(f"{plan.total:,} trials, at most {count:,} of them still to run", end=": ")
-        print(f"about {duration(time)} on {runner.workers} workers of this machine", end="")
-        print(", plus TPE's own time." if sampler == "tpe" else ".")
+        _print_forecast(plan, count, time, runner.workers)
         return
     with tuning.tuning_folder(plan, out), Progress(out) as progress:
         progress.stage(f"Tuning {file.stem}", plan.total)
@@ -88,6 +86,13 @@ def tune(
     if causes := list(runner.failures.values()):
         typer.echo(f"error: {len(causes):,} trials failed, the first with {causes[0]}", err=True)
         raise typer.Exit(1)
+
+
+def _print_forecast(plan: "Plan", count: int, time: float, workers: int) -> None:
+    print(f"Searching {', '.join(plan.space.axes)}")
+    print(f"{plan.total:,} trials, at most {count:,} of them still to run", end=": ")
+    print(f"about {duration(time)} on {workers} workers of this machine", end="")
+    print(", plus TPE's own time." if plan.request.sampler == "tpe" else ".")
 
 
 def _print_scores(result: "Result") -> None:

@@ -1,3 +1,4 @@
+import json
 import shutil
 from concurrent.futures import Future
 
@@ -101,3 +102,16 @@ def test_a_lost_scheduler_ends_the_job_and_its_trials_are_kept(dance, cluster, t
         run(grid(dance, 600), tmp_path, scheduler=cluster.address, progress=upset)
     with Runner(tmp_path) as runner:
         assert 0 < len(runner.missing(grid(dance, 600))) < 600
+
+
+@pytest.mark.slow
+def test_run_with_a_plug_in_gives_the_same_study_on_a_cluster(motablate, data, cluster, tmp_path):
+    def steps(out, *options):
+        where = "--data", data / "sim-dance", "--out", tmp_path / out, "--fresh"
+        edge = f"plugin.edge.file='{ROOT / 'examples' / 'cost.py'}'"
+        done = motablate("run", *where, "steps=[oai]", "reruns=2", edge, *options)
+        assert done.code == 0, done.err
+        return json.loads((tmp_path / out / "study.json").read_text())["steps"]
+
+    cluster.add_worker()
+    assert steps("dask", "--scheduler", cluster.address) == steps("threads")

@@ -123,3 +123,10 @@ def test_low_scores_are_named_with_overrides_that_work(motablate, data, tmp_path
     assert not quiet and few < usual / 2 and "starts tracks only above" in warning
     _, mended = tracked(low, "mended", *warning.split("try: ")[1].split())
     assert mended > 0.8 * usual
+
+
+def test_a_sequence_without_detections_is_named(motablate, data, tmp_path):
+    root = shutil.copytree(data / "sim-dance", tmp_path / "data")
+    next(root.glob("sim-dance-02/det/*.txt")).write_text("")
+    done = motablate("track", "--data", root, "--out", tmp_path / "out")
+    assert done.code == 0 and "sim-dance-02: no tracks, as" in done.err
