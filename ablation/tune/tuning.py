@@ -15,6 +15,7 @@ from ablation.trials.folder import lock
 from ablation.trials.journal import JOURNAL, write_journal
 from ablation.trials.listing import write_listing
 from ablation.trials.runner import Runner
+from ablation.trials.thin import why_thin
 from ablation.tune.axis import Interval
 from ablation.tune.plan import Plan
 from ablation.tune.search import Search, listed_trials, run_searches
@@ -96,7 +97,7 @@ def tune(plan: Plan, runner: Runner, out: Path) -> Result:
             {"held_out": sorted("/".join(each) for each in fold), "params": winner}
             for fold, winner in zip(plan.folds, winners, strict=True)
         ],
-        notes=settings.tuning_overlap(plan.request.file, plan.datasets),
+        notes=list(_notes(plan, runner, best)),
     )
     _write_best(plan, result, out / "best")
     _write_journal(plan, searches, out / JOURNAL)
@@ -156,6 +157,16 @@ def _counts(plan: Plan, runner: Runner, point: Point, full: bool) -> dict[str, t
 def _scores(plan: Plan, runner: Runner, point: Point) -> Scores:
     counts = _counts(plan, runner, point, full=True)
     return {name: pool(each).metrics() for name, each in counts.items()}
+
+
+def _notes(plan: Plan, runner: Runner, best: Point) -> Iterator[str]:
+    yield from settings.tuning_overlap(plan.request.file, plan.datasets)
+    if plan.request.view == "all":  # One class's counts leave out the other classes' boxes.
+        counts = _counts(plan, runner, best, full=True)
+        for target in plan.targets:
+            metrics = [each.metrics() for each in counts[target.dataset.name]]
+            boxes = [round(each["CLR_TP"] + each["CLR_FP"]) for each in metrics]
+            yield from why_thin(target.dataset, target.base.replace(best), boxes)
 
 
 def _held_out(plan: Plan, runner: Runner, winners: list[Point]) -> Scores:

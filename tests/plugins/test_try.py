@@ -5,6 +5,7 @@ import subprocess
 from collections import Counter
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from ablation.study.source import Source
@@ -157,3 +158,13 @@ def test_the_latex_compiles(try_, tmp_path):
     assert try_(file).code == 0
     command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "all.tex"]
     assert subprocess.run(command, cwd=tmp_path / "out" / "tables").returncode == 0
+
+
+def test_detections_of_another_scale_stop_it(motablate, data, tmp_path):
+    root = shutil.copytree(data / "sim-dance", tmp_path / "data")
+    file = next(root.glob("*/det/*.txt"))
+    rows = np.loadtxt(file, delimiter=",")
+    rows[:, 2:6] /= 3
+    np.savetxt(file, rows, "%g", ",")
+    done = motablate("try", EXAMPLES / "cost.py", "--data", root, "--out", tmp_path / "out")
+    assert done.code == 2 and "match almost no truth" in done.err

@@ -1,7 +1,9 @@
 """Small simulated data, and a cache of the test's own."""
 
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from ablation.data.simulate import simulate_dataset, write_simulated
@@ -16,6 +18,15 @@ def private_cache(folder, compiled):
     folder.mkdir()
     (folder / "compiled").symlink_to(compiled)
     return folder
+
+
+def scaled_scores(dataset, copy, scale):
+    """A copy of a dataset's folder, as from a detector that scores lower."""
+    for file in shutil.copytree(dataset, copy).glob("*/det/*.txt"):
+        rows = np.loadtxt(file, delimiter=",")
+        rows[:, 6] *= scale
+        np.savetxt(file, rows, "%g", ",")
+    return copy
 
 
 @pytest.fixture(autouse=True)

@@ -4,14 +4,13 @@ import subprocess
 import sys
 import zipfile
 
-import numpy as np
 import pytest
 
 from ablation.data.load import load_dataset
 from ablation.settings import load_preset
 from ablation.trials.runner import Runner
 from ablation.trials.trial import Trial
-from tests.trials.fixtures import ROOT
+from tests.trials.fixtures import ROOT, scaled_scores
 
 
 @pytest.fixture
@@ -113,11 +112,7 @@ def test_low_scores_are_named_with_overrides_that_work(motablate, data, tmp_path
         done = motablate("track", *where, "--preset", preset, *overrides)
         return done.err, (tmp_path / out / "sim-dance-01.txt").read_text().count("\n")
 
-    low = shutil.copytree(data / "sim-dance", tmp_path / "low")
-    [file] = low.glob("sim-dance-01/det/*.txt")
-    rows = np.loadtxt(file, delimiter=",")
-    rows[:, 6] *= scale
-    np.savetxt(file, rows, "%g", ",")
+    low = scaled_scores(data / "sim-dance", tmp_path / "low", scale)
     quiet, usual = tracked(data / "sim-dance", "usual")
     warning, few = tracked(low, "few")
     assert not quiet and few < usual / 2 and "starts tracks only above" in warning

@@ -13,6 +13,7 @@ from ablation.settings import load_config, load_preset
 from ablation.trials import evaluator
 from ablation.trials.folder import lock, stored_trials
 from ablation.trials.trial import final_tracks
+from tests.trials.fixtures import scaled_scores
 
 
 @pytest.fixture
@@ -182,3 +183,10 @@ def test_a_setting_with_one_value_has_no_importance(tune, tmp_path):
     done = tune("--sampler", "random", "--trials", 25, f"space={tmp_path / 'space.yaml'}")
     assert done.result["importances"] == {"main.limit": pytest.approx(1)}
     assert done.result["params"]["kalman.state"] == "xywh"
+
+
+def test_scores_below_every_searched_threshold_are_named(tune, data, tmp_path):
+    low = scaled_scores(data / "sim-dance", tmp_path / "low", 0.1)
+    [note] = tune("--trials", 4, root=low).result["notes"]
+    assert "starts tracks only above" in note
+    assert tune("--trials", 4, out="usual").result["notes"] == []
