@@ -18,7 +18,7 @@ from ablation.data.table import Table, from_array, read_table
 from ablation.scoring.counts import Counts, pool
 from ablation.scoring.rules import scored_rows
 from ablation.scoring.scorer import Scorer
-from ablation.study.records import read_study
+from ablation.study.records import StepRecord, VariantRecord, opened_study
 from tracker import engine, online
 from tracker.boxes import Array, Video
 from tracker.config import Config
@@ -102,28 +102,28 @@ def load_study(folder: Name) -> "pandas.DataFrame":
     """One row for each step, variant and dataset, with its scores, evidence and settings."""
     import pandas
 
-    study = read_study(Path(folder))
-    rows = [
-        {
-            "step": step["name"],
-            "variant": variant["name"],
-            "dataset": dataset,
-            "status": variant["status"],
-            "incumbent": variant["name"] == step["incumbent"],
-            "promoted": variant["name"]
-            == step.get("promoted_by_dataset", {}).get(dataset, step["promoted"]),
-            "simulated": study["simulated"],
-            **{
-                k: v
-                for k, v in variant["results"].get(dataset, {}).items()
-                if k not in ("surface", "sequences")
-            },
-        }
-        for step in study["steps"]
-        for variant in step["variants"]
-        for dataset in study["datasets"]
-    ]
+    with opened_study(Path(folder)) as study:
+        rows = [
+            _row(step, variant, dataset) | {"simulated": study["simulated"]}
+            for step in study["steps"]
+            for variant in step["variants"]
+            for dataset in study["datasets"]
+        ]
     return pandas.DataFrame(rows)
+
+
+def _row(step: StepRecord, variant: VariantRecord, dataset: str) -> dict[str, Any]:
+    promoted = step.get("promoted_by_dataset", {}).get(dataset, step["promoted"])
+    result = variant["results"].get(dataset, {})
+    return {
+        "step": step["name"],
+        "variant": variant["name"],
+        "dataset": dataset,
+        "status": variant["status"],
+        "incumbent": variant["name"] == step["incumbent"],
+        "promoted": variant["name"] == promoted,
+        **{key: value for key, value in result.items() if key not in ("surface", "sequences")},
+    }
 
 
 def _config(preset: Name, overrides: Mapping[str, Any] | None) -> Config:

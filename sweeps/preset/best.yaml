@@ -1,6 +1,14 @@
 about:
   title: motablate best
-  paper: docs/best.md
+  tuned_on:
+    MOT17: {"*": second_half}
+    MOT20: {MOT20-01: second_half}
+    DanceTrack: [
+      dancetrack0004, dancetrack0005, dancetrack0007, dancetrack0010, dancetrack0014,
+      dancetrack0018, dancetrack0019, dancetrack0025, dancetrack0026, dancetrack0030,
+      dancetrack0034, dancetrack0035, dancetrack0041, dancetrack0043, dancetrack0047,
+      dancetrack0058, dancetrack0063, dancetrack0065, dancetrack0073, dancetrack0077,
+      dancetrack0079, dancetrack0081, dancetrack0090, dancetrack0094, dancetrack0097]
 detections: {floor: 0.1496, high: 0.7443, nms: 1.0}
 kalman:
   state: xbwh
