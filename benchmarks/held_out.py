@@ -1,6 +1,6 @@
 """The five-fold score of the search behind `best`, beside every preset tuned with that budget.
 
-    python -m benchmarks.held_out [--data DIR] [--out DIR]
+    python -m benchmarks.held_out [--data DIR] [--out DIR] [PRESET ...]
 
 It takes about half an hour of CPU, and goes on from where it was stopped.
 """
@@ -22,6 +22,8 @@ DATASETS = ("DanceTrack", "MOT17", "MOT20")
 
 def search_of(preset: str) -> list[str]:
     """Its thresholds and every weight that it uses, without the inputs that the data lacks."""
+    if preset == "best":
+        return ["--preset", "bytetrack", "space=best"]
     config = load_preset(preset)
     fixed = config.without("embeddings") | (
         {"cmc.method": "gmc"} if "ecc" in config.needs() else {}
@@ -40,15 +42,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--out", type=Path, default=Path("runs/held-out"))
+    parser.add_argument("presets", nargs="*", default=list(group_files("preset")))
     arguments = parser.parse_args()
-    searches = {name: search_of(name) for name in group_files("preset")}
-    searches["best"] = ["--preset", "bytetrack", "space=best"]
 
     print(f"| preset | settings searched | {' | '.join(DATASETS)} |\n|---|---|---|---|---|")
-    for name, search in searches.items():
+    for name in arguments.presets:
         out = arguments.out / name
         options = ["--data", arguments.data, "--split", "half", "--trials", TRIALS, "--out", out]
-        command = [sys.executable, "-m", "cli", "tune", *map(str, options), *search]
+        command = [sys.executable, "-m", "cli", "tune", *map(str, options), *search_of(name)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         result = json.loads((out / "tune.json").read_text(encoding="utf-8"))
         n_searched = sum(

@@ -114,7 +114,7 @@ def load_study(folder: Name) -> "pandas.DataFrame":
 
 def _row(step: StepRecord, variant: VariantRecord, dataset: str) -> dict[str, Any]:
     promoted = step.get("promoted_by_dataset", {}).get(dataset, step["promoted"])
-    result = variant["results"].get(dataset, {})
+    result: Mapping[str, Any] = variant["results"].get(dataset, {})
     return {
         "step": step["name"],
         "variant": variant["name"],

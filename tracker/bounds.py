@@ -11,7 +11,14 @@ from tracker.passes import uses_appearance
 from tracker.plugins.declare import Plugin
 
 BOOSTS = ("boost_confidence", "boost_shape", "boost_mahalanobis")
-PENALTIES = ("confidence_cost", "shape_cost", "depth_cost", "usual_depth_cost", "low_penalty")
+PENALTIES = (
+    "confidence_cost",
+    "filtered_confidence_cost",
+    "shape_cost",
+    "depth_cost",
+    "usual_depth_cost",
+    "low_penalty",
+)
 GATED_BY_IOU = ("thresholded_weighted_sum", "gated_minimum")
 EVERYWHERE = Reach(math.inf)
 

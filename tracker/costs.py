@@ -79,8 +79,9 @@ def _terms(track: Record, detection: Record, p: Record) -> float:
             total += p.rocm * detection.score * _alignment(track, detection, corner)
     if p.confidence_cost:
         expected = track.score if track.missed else 2.0 * track.score - track.previous_score
-        expected = min(max(expected, p.least_score), p.most_score)
-        total -= p.confidence_cost * abs(expected - detection.score)
+        total -= p.confidence_cost * _score_gap(expected, detection, p)
+    if p.filtered_confidence_cost:
+        total -= p.filtered_confidence_cost * _score_gap(track.score_filter.p0, detection, p)
     if p.boost_confidence or p.boost_shape:
         total += _boosts(track, detection, p)
     if p.boost_mahalanobis:
@@ -106,6 +107,12 @@ def _alignment(track: Record, detection: Record, point: int) -> float:
     for coefficient in ACOS + ACOS_TAIL:
         polynomial = polynomial * c + coefficient
     return math.copysign(0.5 - math.sqrt(1.0 - c) * polynomial * (1.0 / math.pi), cosine)
+
+
+@kernel
+def _score_gap(expected: float, detection: Record, p: Record) -> float:
+    gap: float = min(max(expected, p.least_score), p.most_score) - detection.score
+    return abs(gap)
 
 
 @kernel

@@ -84,8 +84,13 @@ def start(f: Record, z: Four, state: int) -> None:
         p = _variances(f, state, 2 * POSITION_SD, 0.01)
         v = _variances(f, state, 10 * VELOCITY_SD, 1e-5)
     for b, i in ((f.centre, 0), (f.extent, 2)):
-        b.pp0, b.pp1, b.vv0, b.vv1 = p[i], p[i + 1], v[i], v[i + 1]
-        b.v0 = b.v1 = b.ppx = b.vvx = b.pv00 = b.pv01 = b.pv10 = b.pv11 = 0.0
+        start_block(b, (p[i], p[i + 1], v[i], v[i + 1]))
+
+
+@kernel
+def start_block(b: Record, variances: Four) -> None:
+    b.pp0, b.pp1, b.vv0, b.vv1 = variances
+    b.v0 = b.v1 = b.ppx = b.vvx = b.pv00 = b.pv01 = b.pv10 = b.pv11 = 0.0
 
 
 @kernel
@@ -102,12 +107,12 @@ def predict(f: Record, s: Record) -> None:
     cp, cv = s.kalman_centre_noise**2, s.kalman_centre_velocity_noise**2
     sp, sv = s.kalman_size_noise**2, s.kalman_size_velocity_noise**2
     yp, yv = cp * s.kalman_vertical_noise**2, cv * s.kalman_vertical_velocity_noise**2
-    _predict_block(f.centre, (cp * p[0], yp * p[1], cv * v[0], yv * v[1]))
-    _predict_block(f.extent, (sp * p[2], sp * p[3], sv * v[2], sv * v[3]))
+    predict_block(f.centre, (cp * p[0], yp * p[1], cv * v[0], yv * v[1]))
+    predict_block(f.extent, (sp * p[2], sp * p[3], sv * v[2], sv * v[3]))
 
 
 @kernel
-def _predict_block(b: Record, q: Four) -> None:
+def predict_block(b: Record, q: Four) -> None:
     """x = F x and P = F P F' + Q, with F = [[I, I], [0, I]]."""
     b.p0 += b.v0
     b.p1 += b.v1
@@ -126,8 +131,8 @@ def _predict_block(b: Record, q: Four) -> None:
 def update(f: Record, z: Four, r: Four, pull: float) -> None:
     """Take in the measurement `z`, whose distance from the prediction is scaled by `pull`."""
     c, e = f.centre, f.extent
-    _update_block(c, pull * (z[0] - c.p0), pull * (z[1] - c.p1), r[0], r[1])
-    _update_block(e, pull * (z[2] - e.p0), pull * (z[3] - e.p1), r[2], r[3])
+    update_block(c, pull * (z[0] - c.p0), pull * (z[1] - c.p1), r[0], r[1])
+    update_block(e, pull * (z[2] - e.p0), pull * (z[3] - e.p1), r[2], r[3])
 
 
 @kernel
@@ -139,7 +144,7 @@ def _inverse_s(b: Record, r0: float, r1: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _update_block(b: Record, y0: float, y1: float, r0: float, r1: float) -> None:
+def update_block(b: Record, y0: float, y1: float, r0: float, r1: float) -> None:
     """x += K y and P -= K S K'. As I - Kp = R S⁻¹, Ppp becomes Kp R and Ppv becomes R Kv'."""
     i0, i1, ix = _inverse_s(b, r0, r1)
     pv00, pv01, pv10, pv11 = b.pv00, b.pv01, b.pv10, b.pv11

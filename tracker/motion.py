@@ -14,6 +14,7 @@ LOOKBACK_FRAMES = 3  # OC-SORT's delta t.
 CENTRE = 4  # Of the five points whose heading is kept; 0 to 3 are the corners.
 LEAST_NOISE_FACTOR = 1e-6
 USUAL_RATE = 0.2  # At score 1; from a search on DanceTrack val, MOT17 half and MOT20-01.
+SCORE_P0, SCORE_Q, SCORE_R = (10.0, 0.0, 1e4, 0.0), (1.0, 0.0, 1e-4, 0.0), 10.0  # Hybrid-SORT's.
 TRUST_DECAY, TRUST_FRAMES = 0.9, 7  # BoostTrack's.
 
 
@@ -27,6 +28,8 @@ def begin(track: Record, detection: Record, s: Record) -> None:
         track.seen1.box, track.seen1.frame = detection.box, track.born
         track.seen3 = track.seen2 = track.seen1
         track.headings[:] = 0.0
+        track.score_filter.p0, track.score_filter.p1 = detection.score, 0.0
+        kalman.start_block(track.score_filter, SCORE_P0)
     if s.keeps_past:
         track.past1 = track.past2 = track.filter
 
@@ -82,6 +85,7 @@ def _predict_extras(track: Record, now: int, s: Record) -> None:
             kalman.predict(past, s)
             set_corners(box, kalman.box_of(past, s.kalman_state))
     if s.keeps_history:
+        kalman.predict_block(track.score_filter, SCORE_Q)
         track.anchor = track.seen1.box
         for seen in (track.seen2, track.seen3):
             if now - seen.frame <= LOOKBACK_FRAMES:
@@ -130,7 +134,9 @@ def _refilter_gap(track: Record, detection: Record, s: Record) -> None:
 @kernel
 def _remember(track: Record, detection: Record, now: int, s: Record) -> None:
     """Store the detection, and the directions in which the track came to it."""
-    h = track.headings
+    h, f = track.headings, track.score_filter
+    if s.filters_scores:
+        kalman.update_block(f, detection.score - f.p0, 0.0, SCORE_R, SCORE_R)
     if s.keeps_headings:
         h[CENTRE, 0], h[CENTRE, 1] = direction(track.anchor, detection.box, CENTRE)
     if s.keeps_corner_headings:

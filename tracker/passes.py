@@ -46,6 +46,7 @@ COST: dict[str, Parameter] = {
     "ocm": _term("the direction of the centre (OC-SORT: 0.2)", 0.4),
     "rocm": _term("the direction of each corner (Hybrid-SORT: 0.05)", 0.1),
     "confidence_cost": _term("the gap between predicted and detected score (Hybrid-SORT)", 1.0),
+    "filtered_confidence_cost": _term("the same, with the score predicted by a Kalman filter, not from the last two", 1.0),
     "boost_confidence": _term("the confidence boost (BoostTrack: 0.5)", 1.0),
     "boost_shape": _term("the shape boost (BoostTrack: 0.25)", 1.0),
     "boost_mahalanobis": _term("the Mahalanobis boost (BoostTrack: 0.25)", 0.5),

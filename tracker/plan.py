@@ -19,6 +19,7 @@ from tracker.records import CONFIRMED, HIGH, LOST, LOW, UNCONFIRMED, floats, rec
 TRACK_BITS = {"confirmed": CONFIRMED, "lost": LOST, "unconfirmed": UNCONFIRMED}
 DETECTION_BITS = {"all": HIGH | LOW, "high": HIGH, "low": LOW}
 
+READ_HISTORY = ("ocm", "rocm", "filtered_confidence_cost", "boost_confidence", "boost_shape")
 ALWAYS_MATCH = 1e3  # A cost above every real one: under it, a solver leaves no pair out.
 
 
@@ -49,6 +50,7 @@ SETTINGS = record(
     uses_appearance="?",
     keeps_past="?",
     keeps_history="?",
+    filters_scores="?",
     keeps_headings="?",
     keeps_corner_headings="?",
 )
@@ -100,7 +102,8 @@ def _settings(config: Config) -> tuple[Any, ...]:
         "within_classes": config["association.classes"] == "within",
         "uses_appearance": config.uses_appearance,
         "keeps_past": "past" in track_boxes,
-        "keeps_history": history or any_pass("ocm", "rocm", "boost_confidence", "boost_shape"),
+        "keeps_history": history or any_pass(*READ_HISTORY),
+        "filters_scores": any_pass("filtered_confidence_cost"),
         "keeps_headings": any_pass("ocm"),
         "keeps_corner_headings": any_pass("rocm"),
     }

@@ -58,6 +58,7 @@ TRACK = record(
     anchor=BOX,  # The one that directions are measured from.
     headings=("f8", (5, 2)),  # Of the four corners and the centre.
     trust="f8",  # BoostTrack's confidence in the track.
+    score_filter=BLOCK,  # Only its first entry is used.
     softmax_total="f8",
     appearance_gap="f8",
     saved=FILTER,  # As it was on its first missed frame.

@@ -110,7 +110,9 @@ def _write(tracks: Array, seen: Array, progress: Record, s: Record, out: Outputs
         shown = track.confirmed | s.output_unconfirmed
         if track.group == MATCHED and shown and track.streak >= least_streak:
             detection = seen[np.uint64(track.detection)]
-            box, row = blend(box, corners(detection.box), s.output_detection_weight), detection.row
+            row = detection.row
+            if s.output_detection_weight:
+                box = blend(box, corners(detection.box), s.output_detection_weight)
         elif not (track.missed <= s.output_coast_frames and track.group == LOST and track.id):
             continue
         w, h = _rounded(box[2] - box[0]), _rounded(box[3] - box[1])

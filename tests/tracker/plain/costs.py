@@ -9,7 +9,7 @@ LARGEST = {
     "rocm": 2,
     **dict.fromkeys(["boost_confidence", "boost_shape", "boost_mahalanobis"], 1),
     **dict.fromkeys(["confidence_cost", "shape_cost", "depth_cost", "low_penalty"], 0),
-    "usual_depth_cost": 0,
+    **dict.fromkeys(["usual_depth_cost", "filtered_confidence_cost"], 0),
 }
 """The largest value of each additional term, at weight 1."""
 
@@ -76,6 +76,7 @@ def terms(track, found, likelihood, cost):
         "ocm": score * agreement(track.direction, centre(anchor), centre(found.box)),
         "rocm": score * sum(agreement(d, anchor[c], found.box[c]) for d, c in corners),
         "confidence_cost": -abs(track.expected_score(cost["detections"]) - score),
+        "filtered_confidence_cost": -abs(track.expected_score(cost["detections"], True) - score),
         "boost_confidence": confidence * plain,
         "boost_shape": confidence * np.exp(-misshape),
         "boost_mahalanobis": likelihood,

@@ -96,5 +96,20 @@ class Filter:
         self.x, self.P = B @ self.x + np.r_[t, np.zeros(6)], B @ self.P @ B.T
 
 
+class ScoreFilter:
+    """Hybrid-SORT's, on a track's score."""
+
+    def __init__(self, score):
+        self.x, self.P = np.array([score, 0.0]), np.diag([10, 1e4])
+
+    def predict(self):
+        step = np.array([[1, 1], [0, 1]])
+        self.x, self.P = step @ self.x, step @ self.P @ step.T + np.diag([1, 1e-4])
+
+    def update(self, score):
+        gain = self.P[:, 0] / (self.P[0, 0] + 10)
+        self.x, self.P = self.x + gain * (score - self.x[0]), self.P - np.outer(gain, self.P[0])
+
+
 def warped(box, warp):
     return (box.reshape(2, 2) @ warp[:, :2].T + warp[:, 2]).ravel()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tests.tracker.plain.costs import CORNERS, centre, unit
-from tests.tracker.plain.kalman import Filter, warped
+from tests.tracker.plain.kalman import Filter, ScoreFilter, warped
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class Track:
         self.observed = {0: found.box}  # By age.
         self.scores, self.bottom = [found.score], found.box[3]
         self.past = [snapshot(self.filter) for _ in range(3)]
-        self.at_first_miss = None
+        self.at_first_miss, self.score_filter = None, ScoreFilter(found.score)
         self.direction, self.corner_directions = np.zeros(2), np.zeros((4, 2))
         self.bank = [found.embedding]
 
@@ -57,6 +57,7 @@ class Track:
         self.observed = {age: warped(box, warp) for age, box in self.observed.items()}
 
     def predict(self):
+        self.score_filter.predict()
         for kalman in (self.filter, *self.past):
             if self.unseen:
                 kalman.slow_down()
@@ -84,10 +85,11 @@ class Track:
     def confidence(self):
         return 0.9 ** (7 - self.age if self.age < 7 else self.unseen - 1)
 
-    def expected_score(self, group):
+    def expected_score(self, group, filtered=False):
         high = self.config["detections.high"]
         steady = self.unseen == 1 and self.age - 2 in self.observed
         expected = 2 * self.scores[-1] - self.scores[-2] if steady else self.scores[-1]
+        expected = self.score_filter.x[0] if filtered else expected
         return np.clip(expected, *{"all": (0, 1), "high": (high, 1), "low": (0, high)}[group])
 
     def cosine(self, found):
@@ -103,6 +105,7 @@ class Track:
             self.remember(found)
         self.observed[self.age], self.last = found.box, found
         self.scores.append(found.score)
+        self.score_filter.update(found.score)
         weight = 0.2 * found.score**2
         self.bottom = (1 - weight) * self.bottom + weight * found.box[3]
         self.past = [*self.past[-2:], snapshot(self.filter)]
