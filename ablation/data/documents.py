@@ -1,5 +1,6 @@
 """The small YAML files that describe data. Every scalar stays text, so `0010` is a name, not 8."""
 
+import itertools
 import math
 from collections.abc import Collection
 from pathlib import Path
@@ -7,15 +8,28 @@ from typing import Any
 
 import yaml
 
-from ablation.data.limits import MAX_ID, MAX_SETTINGS_BYTES, within_size
+from ablation.data.limits import MAX_ID, MAX_SETTINGS_BYTES, MAX_YAML_VALUES, within_size
 from ablation.files import read_text
 from tracker.errors import InputError, unknown
 
 
 class UniqueKeys(yaml.constructor.BaseConstructor):
-    """A loader's first base class. PyYAML would silently keep the last of two equal keys."""
+    """A loader's first base class, with the checks that PyYAML lacks."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases of aliases let a few lines stand for more values than memory holds."""
+        nodes = [node]
+        for each in nodes:
+            if isinstance(each, yaml.MappingNode):
+                nodes += itertools.chain.from_iterable(each.value)
+            elif isinstance(each, yaml.SequenceNode):
+                nodes += each.value
+            if len(nodes) > MAX_YAML_VALUES:
+                raise yaml.YAMLError(f"it expands past the limit of {MAX_YAML_VALUES:,} values")
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would silently keep the last of two equal keys."""
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value in seen:

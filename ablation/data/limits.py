@@ -13,6 +13,7 @@ MAX_LINE_CHARACTERS = 1_000_000
 MAX_TEXT_BYTES = 4 << 30
 MAX_DOCUMENT_BYTES = 2 << 30  # XML and JSON
 MAX_SETTINGS_BYTES = 1 << 20  # YAML, seqinfo.ini, labels.txt
+MAX_YAML_VALUES = 500_000  # With every alias written out.
 MAX_ARCHIVE_BYTES = 100 << 30  # Unpacked. MOT17.zip has 6 GB.
 MAX_ARCHIVE_FILES = 2_000_000
 

@@ -131,12 +131,15 @@ for folder in sys.argv[2:]:
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
 def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
     crowd = "1,-1,0,0,9,9,1\n" * (limits.MAX_BOXES_IN_FRAME + 1)
+    aliases = ", ".join(f"&{n + 1} [*{n}, *{n}]" for n in range(40))
     folders = [
         sequence(tmp_path / "long", length=10**12),
         sequence(tmp_path / "late", f"{10**12},1,0,0,9,9", None, None),
         sequence(tmp_path / "crowded", detections=crowd),
         sequence(tmp_path / "one line"),
         sequence(tmp_path / "huge"),
+        write(sequence(tmp_path / "aliases"), {"dataset.yaml": f"rules: [&0 x, {aliases}]"}),
+        write(sequence(tmp_path / "cycle"), {"dataset.yaml": "rules: &a [*a]"}),
         sequence(tmp_path / "big id", TRUTH.replace(",2,", f",{2**40},")),
     ]
     write(folders[1], {"det/d.txt": ""})
@@ -159,6 +162,8 @@ def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
         "limit is 20,000",
         "limit for a line",
         "bytes",
+        "500,000 values",
+        "500,000 values",
         "8",
     ]
     lines = done.stdout.splitlines()
