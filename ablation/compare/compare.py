@@ -62,6 +62,7 @@ def run_comparison(
             _describe(plan, row, reference, verdicts) | _by_class(row, dataset, classes)
             for row, reference in zip(rows, references, strict=True)
         ],
+        "notes": plan.notes,
         "command": plan.command,
         "effects": effects([row for row in rows if row.detector]),
     }

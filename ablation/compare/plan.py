@@ -13,7 +13,7 @@ from ablation.data.load import dataset_names, load_dataset
 from ablation.data.sequence import Dataset
 from ablation.scoring.results import read_folder
 from ablation.scoring.rules import View, view_of
-from ablation.settings import parse_overrides, require_inputs, warn_of_idle
+from ablation.settings import parse_overrides, require_inputs, tuning_overlap, warn_of_idle
 from ablation.study.protocol import Protocol, load_protocol
 from ablation.study.source import Source
 from tracker.boxes import Boxes
@@ -41,6 +41,12 @@ class Comparison:
         scans = sum(len(axis.scan()) for axis in self.protocol.axes.values())
         each = scans + self.protocol.points + 1 + self.protocol.settings.reruns
         return each * len(self.trackers) * len(self.detectors)
+
+    @property
+    def notes(self) -> list[str]:
+        """Which trackers had their settings chosen on the scored frames."""
+        files = [each.file for each in self.trackers if isinstance(each.file, Path)]
+        return [note for file in files for note in tuning_overlap(file, [self.dataset])]
 
     @property
     def purpose(self) -> str:
@@ -77,7 +83,7 @@ def plan_comparison(
     }
     for by_detector in configs.values():
         for det, part in (training or {}).items():
-            require_inputs(by_detector[det], part)
+            require_inputs(by_detector[det], part, scored=False)
     warn_of_idle(protocol.overrides, (c for each in configs.values() for c in each.values()))
     folders = {name: read_folder(dataset, path) for name, path in _short_names(paths).items()}
     view = view_of(dataset, protocol.settings.view)

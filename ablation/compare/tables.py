@@ -30,7 +30,7 @@ def comparison_sheet(record: Record) -> Sheet:
     return Sheet(
         f"Trackers on {record['dataset']}{' (simulated data)' * record['simulated']}",
         f"The highest HOTA is {figure(best['HOTA'])}: {best['label']}{on}.",
-        [SIMULATED] * record["simulated"],
+        [SIMULATED] * record["simulated"] + record["notes"],
         [*tables, _sequences(record), *_detections(record)],
         record["command"],
     )
@@ -82,7 +82,7 @@ def _protocol(record: Record) -> list[str]:
         sentences.append("No threshold is tuned.")
     if changed := [f"{key}={value}" for key, value in settings["tracker"].items()]:
         sentences.append(f"Every tracker has {listed(changed)}.")
-    return sentences + caveats(record)
+    return [*sentences, *caveats(record), *record["notes"]]
 
 
 def _evidence(record: Record) -> Iterator[Table]:

@@ -108,12 +108,12 @@ def compare(
 def _show(sheet: "Sheet", out: Path | None) -> None:
     from ablation.compare.sheet import PAGE
     from ablation.compare.tables import SEQUENCES
-    from cli import sheets, study_tables
+    from cli import sheets, terminal
 
     for table in sheet.tables:
         if table.name != SEQUENCES:
             sheets.show(table)
             sheets.explain(*(table.caption if table is sheet.tables[0] else ()), *table.notes)
     if out:
-        study_tables.say("\nThe page, which also has each sequence; LaTeX and CSV are in tables/:")
-        study_tables.say_command(str(out / PAGE))
+        terminal.say("\nThe page, which also has each sequence; LaTeX and CSV are in tables/:")
+        terminal.say_command(str(out / PAGE))

@@ -83,7 +83,7 @@ def _show(summary: dict[str, Any]) -> None:
 
 
 def _table(title: str, subject: str, rows: list[tuple[str, Any]], columns: dict[str, int]) -> None:
-    from cli.study_tables import print_table
+    from cli.terminal import print_table
 
     cells = [
         [name, *("-" if row.get(k) is None else f"{row[k]:.{n}f}" for k, n in columns.items())]

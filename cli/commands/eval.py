@@ -84,7 +84,7 @@ def _scores(title: str, subject: str, rows: list[tuple[str, dict[str, float]]]) 
 
 
 def _table(title: str, headers: list[str], rows: Iterable[Iterable[object]]) -> None:
-    from cli.study_tables import print_table
+    from cli.terminal import print_table
 
     cells = ([f"{x:.3f}" if isinstance(x, float) else str(x) for x in row] for row in rows)
     print_table(title, headers, cells)

@@ -172,3 +172,12 @@ def test_the_detections_score_as_with_pycocotools(motablate, shared_data):
 def test_bad_input_is_explained(motablate, two, more, cause):
     done = motablate("compare", "--data", two, *more)
     assert (done.code, done.out) == (2, "") and cause in done.err
+
+
+@pytest.mark.parametrize(("tuned_on", "said"), [("sim-dance", True), ("other", False)])
+def test_a_tracker_tuned_on_the_scored_frames_is_pointed_out(
+    motablate, data, tmp_path, tuned_on, said
+):
+    (file := tmp_path / "mine.yaml").write_text(f"about: {{tuned_on: {{{tuned_on}: all}}}}")
+    done = motablate("compare", "--data", data, "--dataset", "sim-dance", "--trackers", file)
+    assert (done.code, "mine was itself tuned" in " ".join(done.out.split())) == (0, said)
