@@ -1,6 +1,5 @@
 # Every target sets up what it needs in .venv. It takes Python 3.11 or newer, and make.
 PYTHON ?= python3
-DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet -c constraints.txt
 
@@ -22,11 +21,11 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	! grep -n '://' constraints.txt
 
-bench: .venv/installed-peers  # PARTS="trial online" runs only those.
-	$(BIN)/python -m benchmarks --data $(DATA) $(PARTS)
+bench: .venv/installed-all  # PARTS="trial online" runs only those.
+	$(BIN)/python -m benchmarks $(PARTS)
 
 results: .venv/installed-torch  # The reference study in results/reference.
-	$(BIN)/python -m benchmarks.reference --data $(DATA)
+	$(BIN)/python -m benchmarks.reference
 
 pins: .venv/installed-dev  # Move constraints.txt to the newest versions.
 	$(BIN)/uv pip compile pyproject.toml --extra dev --extra dask --extra onnx --extra peers \
@@ -37,8 +36,8 @@ pins: .venv/installed-dev  # Move constraints.txt to the newest versions.
 	$(INSTALL) -e .
 	touch $@
 
-.venv/installed-%: .venv/installed
-	$(INSTALL) -e ".[$*]"
+.venv/installed-dev: .venv/installed
+	$(INSTALL) -e ".[dev]"
 	touch $@
 
 # torch is pinned here, so that a CPU build at hand is taken rather than the newest CUDA one.

@@ -1,7 +1,8 @@
-"""Run the benchmarks and print a Markdown table. The machine should be doing nothing else."""
+"""Run the benchmarks, or the named parts. The machine should be doing nothing else."""
 
-import argparse
 import importlib
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,16 +10,19 @@ from ablation.trials.machine import one_blas_thread
 from benchmarks.measure import Bench
 from benchmarks.peers import DATA
 
-PARTS = ("trial", "online", "commands", "variants", "growth", "study")
+TABLES = ("trial", "online", "commands", "variants", "growth", "study")
+SCRIPTS = ("presets", "scale", "cluster")  # They have options of their own.
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--data", type=Path, default=DATA)
-parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
-arguments = parser.parse_args()
+if wrong := set(sys.argv[1:]) - {*TABLES, *SCRIPTS}:
+    sys.exit(f"no part {wrong.pop()!r}; there are {', '.join(TABLES + SCRIPTS)}")
 
 with tempfile.TemporaryDirectory() as scratch, one_blas_thread():
-    bench = Bench(arguments.data.resolve(), Path(scratch))
-    for part in arguments.parts:
-        print(f"\n### {part}\n\n| what | measured | result | target |\n|---|---|---|---|")
+    bench = Bench(DATA, Path(scratch))
+    for part in sys.argv[1:] or TABLES + SCRIPTS:
+        print(f"\n### {part}\n", flush=True)
+        if part in SCRIPTS:
+            subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=True)
+            continue
+        print("| what | measured | result | target |\n|---|---|---|---|")
         for figure in importlib.import_module(f"benchmarks.{part}").run(bench):
             print(figure, flush=True)

@@ -55,10 +55,8 @@ def main() -> None:
         n_searched = sum(
             bool(PARAMETERS[key].bounds and PARAMETERS[key].search) for key in result["params"]
         )
-        scores = (
-            f"{result['cross_validated'][each]['HOTA']:.1f} ({result['in_sample'][each]['HOTA']:.1f})"
-            for each in DATASETS
-        )
+        held_out, seen = result["cross_validated"], result["in_sample"]
+        scores = (f"{held_out[each]['HOTA']:.1f} ({seen[each]['HOTA']:.1f})" for each in DATASETS)
         print(f"| `{name}` | {n_searched} | {' | '.join(scores)} |", flush=True)
 
 
