@@ -8,8 +8,6 @@ from rich.text import Text
 from ablation.study.records import Evidence, Result, StepRecord, StudyRecord, VariantRecord
 from cli.terminal import STYLES, print_table, say, say_command
 
-__all__ = ["print_table", "say", "say_command"]
-
 METRICS = ("MOTA", "IDF1", "DetA", "AssA")
 DATASETS_ACROSS = 3
 MARKS = {"helps": "↑", "hurts": "↓", "mixed": "~"}

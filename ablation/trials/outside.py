@@ -89,7 +89,7 @@ def _end(process: subprocess.Popen[Any]) -> None:
     """With all that it has started. A process group of its own would miss the user's Ctrl-C."""
     if process.poll() is not None:
         return
-    import psutil  # type: ignore[import-untyped, unused-ignore]
+    import psutil
 
     family = [root := psutil.Process(process.pid), *root.children(recursive=True)]
     for stop in (psutil.Process.terminate, psutil.Process.kill):

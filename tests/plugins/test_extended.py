@@ -44,11 +44,11 @@ def test_every_value_that_a_further_step_tries_can_act(steps):
 
 @pytest.mark.slow
 def test_every_further_step_changes_tracks(motablate, steps, data, tmp_path):
+    """Each alone, on a tracker that soon gives up a track, so that there are pieces to link."""
     every, _ = steps
-    further = ",".join(step.name for step in every if not step.table)
-    done = motablate(
-        "run", "--data", data, "--out", tmp_path / "o", f"steps=[{further}]", "reruns=2"
-    )
-    assert done.code == 0, done.err
-    for step in json.loads((tmp_path / "o" / "study.json").read_text())["steps"]:
-        assert "ok" in [row["status"] for row in step["variants"][1:]], step["name"]
+    for name in (step.name for step in every if not step.table):
+        settings = f"steps=[{name}]", "lifecycle.lost_frames=2", "reruns=2"
+        done = motablate("run", "--data", data, "--out", tmp_path / name, *settings)
+        assert done.code == 0, done.err
+        [step] = json.loads((tmp_path / name / "study.json").read_text())["steps"]
+        assert "ok" in [row["status"] for row in step["variants"][1:]], name
