@@ -4,8 +4,9 @@ One tracker's search is a generator that yields the trials it needs next and is 
 `Search.tune` advances all searches together, so that each round is one large batch for the workers.
 """
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -21,6 +22,7 @@ from tracker.config import Config
 
 SETTLING_JITTER = 1
 FIRST_RERUN_JITTER = 2
+BATCH = 2**14  # Trials that exist at once: each holds kilobytes. A round of `grid=fine` about fits.
 
 
 class Runs(Protocol):
@@ -88,7 +90,8 @@ class Found:
         return cls(dict(arm), log)
 
 
-Rounds = Generator[list[Trial], list[Outcome], Any]
+MakeTrial = Callable[[], Trial]
+Rounds = Generator[list[MakeTrial], list[Outcome], Any]
 
 
 @dataclass
@@ -111,7 +114,7 @@ class Search:
         }
         asked = {search: next(search) for search in searches}
         while asked:
-            outcomes = iter(self.runner.run([each for ask in asked.values() for each in ask]))
+            outcomes = self._run([each for ask in asked.values() for each in ask])
             answered = {search: [next(outcomes) for _ in ask] for search, ask in asked.items()}
             asked = {}
             for search, answers in answered.items():
@@ -124,6 +127,10 @@ class Search:
         for entry, found in zip(entries, results, strict=True):
             found.tuned = {} if found.error else {name: found.tuned[name] for name in entry.configs}
         return results
+
+    def _run(self, wanted: list[MakeTrial]) -> Iterator[Outcome]:
+        for start in range(0, len(wanted), BATCH):
+            yield from self.runner.run([make() for make in wanted[start : start + BATCH]])
 
     def groups(self, names: Iterable[str]) -> list[tuple[str, ...]]:
         """The datasets that must agree on one point."""
@@ -225,7 +232,7 @@ class Tuning:
     def _ask(self, wanted: list[tuple[str, int, Point]]) -> Rounds:
         """Run each (purpose, jitter, point) on the group; returns the outcomes by dataset."""
         asked = [(name, *each) for name in self.group for each in wanted]
-        outcomes = yield [self._trial(*each) for each in asked]
+        outcomes = yield [partial(self._trial, *each) for each in asked]
         log = [Logged(*each, outcome) for each, outcome in zip(asked, outcomes, strict=True)]
         self.found.log += log
         for each in log:

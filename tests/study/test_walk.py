@@ -207,3 +207,9 @@ def test_a_removal_takes_out_only_its_own_promotion_and_skips_a_replaced_one():
     found = checks.removals(walk.search, promotions, walk.tracker, walk.tracker)
     gains = {each["variant"]: each["results"]["A"]["gain"] for each, _ in found}
     assert gains == pytest.approx({"xbwh": 1, "li": 4, "motion": 8})
+
+
+def test_the_size_of_a_batch_changes_nothing(monkeypatch):
+    whole = taken(World(0, BOXES), step_of(3))
+    monkeypatch.setattr("ablation.study.search.BATCH", 7)
+    assert taken(World(0, BOXES), step_of(3)) == whole
