@@ -25,7 +25,7 @@ from tracker.errors import unknown
 
 WINDOW = 4096  # Trials that `stream` holds at once.
 SAMPLES = 4  # Trials of each dataset that `estimate` times.
-OBJECTS_PER_COLLECTION = 100_000  # At Python's 700, collecting doubles the cost of a stored trial.
+OBJECTS_PER_COLLECTION = 10**6  # At Python's 700, collecting doubles the cost of a stored trial.
 OUT_OF_TIME = 75  # EX_TEMPFAIL of sysexits.h: "try again".
 
 
