@@ -17,7 +17,7 @@ from ablation.data.documents import UniqueKeys, as_mapping, load_yaml
 from ablation.data.layout import benchmark_of
 from ablation.data.provenance import was_seen
 from ablation.data.sequence import Dataset
-from tracker.config import Config
+from tracker.config import Config, dotted
 from tracker.errors import InputError, InputWarning, unknown
 
 if TYPE_CHECKING:
@@ -155,14 +155,6 @@ def tuning_overlap(file: Path, datasets: Iterable[Dataset]) -> list[str]:
         "starts from it is held out there. For one that is, start from a published preset."
     )
     return [caveat] if seen else []
-
-
-def dotted(nested: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in nested.items():
-        if isinstance(value, Mapping):
-            yield from dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
 
 
 def parse_override(text: str) -> "Override":

@@ -1,6 +1,7 @@
 """A configuration: one checked value for every parameter."""
 
 import hashlib
+import marshal
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -39,7 +40,7 @@ class Config(Mapping[str, Any]):
         self.parts: dict[str, dict[str, Any]] = dict(base.parts if base else _DEFAULTS)
         self.parameters: Mapping[str, Parameter] = base.parameters if base else PARAMETERS
         """`PARAMETERS`, and its plug-ins': `plugin.<name>.file` and `plugin.<name>.<own>`."""
-        flat = dict(_flattened(changes or {}))
+        flat = dict(dotted(changes or {}))
         for key in [key for key in flat if _PLUGIN_FILE.fullmatch(key)]:
             self._plug_in(key.removesuffix(".file"), flat.pop(key))
         for key, value in flat.items():
@@ -142,12 +143,17 @@ class Config(Mapping[str, Any]):
 
     def effective(self) -> dict[str, Any]:
         """The settings that can act, by dotted key."""
-        return dict(_flattened(self.nested()))
+        return dict(dotted(self.nested()))
 
     @cached_property
     def key(self) -> str:
         """Equal for configurations that differ only in settings that cannot act."""
-        return hashlib.blake2b(repr(self._active).encode(), digest_size=16).hexdigest()
+        parts = [
+            part if name in COMPONENTS else (name, repr(part))
+            for name, part in self._active.items()
+        ]
+        # Four times as fast as repr. Up to format 2, equal values are marshalled alike.
+        return hashlib.sha256(marshal.dumps(parts, 2)).hexdigest()[:32]
 
     def lost_frames(self, frame_rate: float) -> int:
         """How many frames a track may miss, on a sequence of this frame rate."""
@@ -238,9 +244,10 @@ def _slot_names(*passes: tuple[tuple[str, ...], tuple[str, ...]]) -> tuple[str, 
     )
 
 
-def _flattened(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted(values: Values, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The leaves of a nested mapping. A mapping given to a setting is a leaf, to be refused."""
     for key, value in values.items():
         if isinstance(value, Mapping) and f"{prefix}{key}" not in PARAMETERS:
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from dotted(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

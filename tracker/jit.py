@@ -1,9 +1,11 @@
 """How kernels are compiled and where the machine code is kept."""
 
+import atexit
 import functools
 import hashlib
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -66,7 +68,9 @@ def _compiled_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return Path(tempfile.mkdtemp(prefix="motablate-"))
+        folder = Path(tempfile.mkdtemp(prefix="motablate-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        print("MOTABLATE_CACHE cannot be written, so each run compiles again.", file=sys.stderr)
     return folder
 
 

@@ -118,7 +118,7 @@ def parse_passes(value: Any) -> str | list[dict[str, Any]]:
     if isinstance(value, str):
         if value not in STRATEGIES:
             raise unknown("association.passes", value, STRATEGIES)
-        return value
+        return str(value)
     if not (value and isinstance(value, Sequence) and all(isinstance(p, Mapping) for p in value)):
         raise InputError(f"association.passes is {value!r}; expected a name or a list of passes")
     passes = [_parse_pass(each) for each in value]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from ablation.settings import blamed_on, dotted, read_yaml
-from tracker.config import Config
+from ablation.settings import blamed_on, read_yaml
+from tracker.config import Config, dotted
 from tracker.errors import InputError, unknown
 
 INCUMBENT = "incumbent"

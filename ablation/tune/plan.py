@@ -16,7 +16,7 @@ from ablation.tune.folds import Fold, make_folds
 from ablation.tune.space import Point, Space
 from ablation.tune.space_reader import axis_of_sweep, build_space, read_space
 from tracker.components import PARAMETERS
-from tracker.config import Config
+from tracker.config import Config, dotted
 from tracker.errors import InputError, unknown
 
 SAMPLERS = ("tpe", "random", "grid")
@@ -72,7 +72,7 @@ class Request:
         elif key in OWN_KEYS:
             setattr(self, key, value)
         elif "." in key or isinstance(value, dict):
-            self.fixed |= settings.dotted({key: value})
+            self.fixed |= dotted({key: value})
         else:
             raise unknown("setting", key, [*OWN_KEYS, *PARAMETERS])
 

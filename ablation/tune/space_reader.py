@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ablation.settings import blamed_on, dotted, find, parse_override, read_yaml
+from ablation.settings import blamed_on, find, parse_override, read_yaml
 from ablation.tune.axis import Axis, Choice, Interval
 from ablation.tune.space import Space
-from tracker.config import Config
+from tracker.config import Config, dotted
 from tracker.errors import InputError, unknown
 from tracker.parameters import Parameter
 
