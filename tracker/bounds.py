@@ -14,7 +14,6 @@ BOOSTS = ("boost_confidence", "boost_shape", "boost_mahalanobis")
 PENALTIES = (
     "confidence_cost",
     "filtered_confidence_cost",
-    "shape_cost",
     "depth_cost",
     "usual_depth_cost",
     "low_penalty",

@@ -86,8 +86,6 @@ def _terms(track: Record, detection: Record, p: Record) -> float:
         total += _boosts(track, detection, p)
     if p.boost_mahalanobis:
         total += p.boost_mahalanobis * softmax_weight(track, detection) / track.softmax_total
-    if p.shape_cost:
-        total -= p.shape_cost * _shape_difference(track, detection)
     if p.depth_cost:
         total -= p.depth_cost * _depth_gap(track.box.y2, detection)
     if p.usual_depth_cost:

@@ -50,7 +50,6 @@ COST: dict[str, Parameter] = {
     "boost_confidence": _term("the confidence boost (BoostTrack: 0.5)", 1.0),
     "boost_shape": _term("the shape boost (BoostTrack: 0.25)", 1.0),
     "boost_mahalanobis": _term("the Mahalanobis boost (BoostTrack: 0.25)", 0.5),
-    "shape_cost": _term("the relative difference in width and height", 0.6),
     "depth_cost": _term("the gap between the bottom edges, in heights", 2.5),
     "usual_depth_cost": _term("the same from a running mean of the track's bottom edge", 1.5),
     "low_penalty": _term("being a low detection (TrackTrack)", 0.6),

@@ -23,7 +23,6 @@ steps:
   - height_power
   - depth_cost
   - usual_depth_cost
-  - shape_cost
   - low_penalty
   - output_box
   - coasting

@@ -75,12 +75,9 @@ CASES = {
             [*still(), [box(4, 0.2), box(-6, 0.7)]], {f"main.{name}": value}, {1: 0.2}, {1: 0.7})
         for name, value in [("boost_confidence", 0.5), ("fuse_score", True), ("low_penalty", 0.2)]
     },
-    **{
-        f"{name} prefers the same shape": (
-            [*still(), [box(0, 0.5, h=60), box(7, 0.51)]], {f"main.{name}": 0.5},
-            {1: 0.5}, {1: 0.51})
-        for name in ("boost_shape", "shape_cost")
-    },
+    "boost_shape prefers the same shape": (
+        [*still(), [box(0, 0.5, h=60), box(7, 0.51)]], {"main.boost_shape": 0.5},
+        {1: 0.5}, {1: 0.51}),
     "the observed box recovers one who stopped while hidden": (
         [*MOVING, *[[]] * 15, [box(45)]], {"main.track_box": "observed"}, {2: 0.9}, {1: 0.9}),
     "duo starts a track from a weak detection far from all": (

@@ -8,7 +8,7 @@ LARGEST = {
     "ocm": 0.5,
     "rocm": 2,
     **dict.fromkeys(["boost_confidence", "boost_shape", "boost_mahalanobis"], 1),
-    **dict.fromkeys(["confidence_cost", "shape_cost", "depth_cost", "low_penalty"], 0),
+    **dict.fromkeys(["confidence_cost", "depth_cost", "low_penalty"], 0),
     **dict.fromkeys(["usual_depth_cost", "filtered_confidence_cost"], 0),
 }
 """The largest value of each additional term, at weight 1."""
@@ -80,7 +80,6 @@ def terms(track, found, likelihood, cost):
         "boost_confidence": confidence * plain,
         "boost_shape": confidence * np.exp(-misshape),
         "boost_mahalanobis": likelihood,
-        "shape_cost": -misshape,
         "depth_cost": -min(abs(box[3] - found.box[3]) / size(found.box)[1], 1),
         "usual_depth_cost": -min(abs(track.bottom - found.box[3]) / size(found.box)[1], 1),
         "low_penalty": -float(not found.high),
