@@ -12,7 +12,9 @@ from tracker.records import MATCHED, Record
 UPDATES = ("ema", "bank", "dynamic")
 EMA, BANK, DYNAMIC = range(3)
 
-ROWS_AT_ONCE = 64  # Small banks share a matrix product: each one repacks all the embeddings.
+# Each matrix product repacks all the embeddings, so banks share one: up to this many rows, and
+# until a bank has more than this many slots still empty.
+MOST_ROWS, MOST_IDLE = 512, 16
 
 
 @counted_kernel
@@ -25,27 +27,31 @@ def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -
     if features.shape[1] == 1:
         np.dot(embeddings, features[:n_tracks].reshape(n_tracks, width).T, matrix)
         return
-    slots = features.shape[1]
-    at_once = max(ROWS_AT_ONCE // slots, 1)
-    to_banks = np.empty((at_once * slots, n_embeddings), np.float32)
-    for first in range(0, n_tracks, at_once):
-        last = min(first + at_once, n_tracks)
-        n_rows = (last - first - 1) * slots + min(tracks[last - 1].n_features, slots)
-        np.dot(features[first:last].reshape(-1, width)[:n_rows], embeddings.T, to_banks[:n_rows])
-        for t in range(first, last):
-            _take_nearest(
-                to_banks, (t - first) * slots, min(tracks[t].n_features, slots), matrix, t
-            )
+    slots, across = features.shape[1], np.ascontiguousarray(embeddings.T)
+    to_banks = np.empty((max(MOST_ROWS, slots), n_embeddings), np.float32)
+    first = 0
+    for last, track in enumerate(tracks):
+        n_kept = min(track.n_features, slots)
+        n_rows = (last - first) * slots + n_kept
+        if last + 1 < n_tracks and slots - n_kept <= MOST_IDLE and n_rows <= MOST_ROWS - 2 * slots:
+            continue
+        np.dot(features[first : last + 1].reshape(-1, width)[:n_rows], across, to_banks[:n_rows])
+        for t in range(first, last + 1):
+            bank = to_banks[(t - first) * slots :].reshape(-1)
+            _fold_to_greatest(bank, min(tracks[t].n_features, slots), n_embeddings)
+            for d in range(n_embeddings):
+                matrix[d, t] = bank[d]
+        first = last + 1
 
 
 @kernel
-def _take_nearest(to_banks: Array, first: int, n_kept: int, matrix: Array, t: int) -> None:
-    best = to_banks[first]
-    for other in to_banks[first + 1 : first + n_kept]:
-        for d in range(len(best)):
-            best[d] = other[d] if other[d] > best[d] else best[d]
-    for d in range(len(best)):
-        matrix[d, t] = best[d]
+def _fold_to_greatest(flat: Array, n_rows: int, length: int) -> None:
+    """Leave each column's maximum in the first row. Folding by halves keeps the loops long."""
+    while n_rows > 1:
+        kept, folded = flat, flat[(n_rows + 1) // 2 * length : n_rows * length]
+        for i in range(len(folded)):
+            kept[i] = folded[i] if folded[i] > kept[i] else kept[i]
+        n_rows = (n_rows + 1) // 2
 
 
 @counted_kernel
