@@ -1,5 +1,7 @@
 """The entry point: gathers the commands, and turns bad input into one message and exit code 2."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -21,6 +23,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 def main(args: list[str] | None = None) -> None:
     """Run one command. It always ends in SystemExit."""
+    atexit.register(gc.freeze)  # Collecting numba's objects at exit takes a tenth of a second.
     with warnings.catch_warnings():
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = lambda message, *_, **__: print(

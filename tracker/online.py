@@ -86,8 +86,11 @@ class Tracker:
 
         engine, given = self._engine, self._given
         engine.mark_survivors(given)
-        out = self._out = engine.run(given, self._out)
-        return Tracked(*_collect(*out))
+        offsets, boxes, ids, scores, classes, rows = self._out = engine.run(given, self._out)
+        n = _to_corners(offsets, boxes)
+        return Tracked(
+            boxes[:n].copy(), ids[:n].copy(), scores[:n].copy(), classes[:n].copy(), rows[:n].copy()
+        )
 
     def _make_room(self, n_rows: int) -> None:
         self._engine.make_room(n_rows, self._width)
@@ -163,12 +166,9 @@ def _stage(
 
 
 @entry
-def _collect(
-    offsets: Array, xywh: Array, ids: Array, scores: Array, classes: Array, rows: Array
-) -> tuple[Array, Array, Array, Array, Array]:
-    n = offsets[1]
-    xyxy = xywh[:n].copy()
-    for box in xyxy:
+def _to_corners(offsets: Array, xywh: Array) -> int:
+    """Turn the frame's boxes into xyxy where they lie, and count them."""
+    for box in xywh[: offsets[1]]:
         box[2] += box[0]
         box[3] += box[1]
-    return xyxy, ids[:n].copy(), scores[:n].copy(), classes[:n].copy(), rows[:n].copy()
+    return offsets[1]  # type: ignore[no-any-return]
