@@ -7,6 +7,7 @@ to resume from the folder alone, and how many trials a second the coordinator ca
 """
 
 import argparse
+import math
 import os
 import shutil
 import subprocess
@@ -27,7 +28,6 @@ from tracker.config import Config
 from tracker.jit import cache_root
 
 ROWS = 3  # Of the step kalman_state.
-STARTS = 10
 
 
 class Cost(NamedTuple):
@@ -50,10 +50,10 @@ def measure(*args: object) -> Cost:
 def arguments(command: str, trials: int, home: Path) -> list[object]:
     if command == "tune":
         return ["tune", "--preset", "bytetrack", "--sampler", "random", "--trials", trials]
-    limits = np.linspace(0.3, 0.95, -(-trials // (ROWS * STARTS))).tolist()
+    side = math.ceil(math.sqrt(trials / ROWS))
     grid = {
-        "match": {"key": "main.limit", "ladder": limits},
-        "start": {"key": "start.score", "ladder": np.linspace(0.3, 0.8, STARTS).tolist()},
+        "match": {"key": "main.limit", "ladder": np.linspace(0.3, 0.95, side).tolist()},
+        "start": {"key": "start.score", "ladder": np.linspace(0.3, 0.8, side).tolist()},
     }
     (home / "grid").mkdir(exist_ok=True)
     (home / "grid" / "wide.yaml").write_text(yaml.safe_dump(grid))

@@ -21,12 +21,11 @@ _DEFAULTS = {
     for component, declaration in COMPONENTS.items()
 }
 _PASS_DEFAULTS = {name: parameter.default for name, parameter in PASS.items()}
-_CONDITIONAL = [
-    (component, name, parameter.when)
+_CONDITIONS = {
+    component: [(name, p.when) for name, p in declaration.parameters.items() if p.when]
     for component, declaration in COMPONENTS.items()
-    for name, parameter in declaration.parameters.items()
-    if parameter.when and component not in SLOTS
-]
+    if component not in SLOTS
+}
 _COST_CHOICES = [name for name, parameter in COST.items() if parameter.kind is str]
 _cost_choices = itemgetter(*_COST_CHOICES)
 _PLUGIN_FILE = re.compile(r"plugin\.[^.]+\.file")
@@ -169,7 +168,7 @@ class Config(Mapping[str, Any]):
 
     def reads(self) -> set[str]:
         """Its `needs`, and the inputs that it uses only where they exist."""
-        return self.needs() | set(self.warp_methods())
+        return self.needs().union(self.warp_methods())
 
     def warp_methods(self) -> tuple[str, ...]:
         """It follows the first of these estimates of camera motion that a sequence has."""
@@ -203,21 +202,23 @@ class Config(Mapping[str, Any]):
 
     @cached_property
     def _active(self) -> dict[str, dict[str, Any]]:
-        active = {component: dict(values) for component, values in self.parts.items()}
-        for component, name, when in _CONDITIONAL:
-            if not when(self.parts[component]):
-                del active[component][name]
+        """Like `parts`, it shares its dictionaries with other configurations."""
+        active = self.parts | _ACTIVE_DEFAULTS
+        for component in _CONDITIONS:
+            if self.parts[component] is not _DEFAULTS[component]:
+                active[component] = _acting(component, self.parts[component])
         for slot in SLOTS:
-            active[slot] = {name: self.parts[slot][name] for name in self._names_in_use(slot)}
+            values = self.parts[slot]
+            active[slot] = {name: values[name] for name in self._names_in_use(slot)}
         if not any(each["fusion_switched"] for each in self.passes):
-            del active["association"]["fuse_unconfirmed"]
+            active["association"] = _without(active["association"], "fuse_unconfirmed")
         if not self.uses_appearance:
             active["features"] = {}
         if not self._tells_high_from_low():
-            del active["detections"]["high"]
+            active["detections"] = _without(active["detections"], "high")
         if self.plugins("distance"):
-            for name in ("distance", "buffer", "height_power", "track_box"):
-                active["main"].pop(name, None)
+            replaced = ("distance", "buffer", "height_power", "track_box")
+            active["main"] = _without(active["main"], *replaced)
         return active
 
     def _names_in_use(self, slot: str) -> tuple[str, ...]:
@@ -231,6 +232,18 @@ class Config(Mapping[str, Any]):
             or self["duo.enabled"]
             or (self.uses_appearance and self["features.update"] == "dynamic")
         )
+
+
+def _without(values: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in names}
+
+
+def _acting(component: str, values: dict[str, Any]) -> dict[str, Any]:
+    idle = [name for name, when in _CONDITIONS[component] if not when(values)]
+    return _without(values, *idle) if idle else values
+
+
+_ACTIVE_DEFAULTS = {each: _acting(each, _DEFAULTS[each]) for each in _CONDITIONS}
 
 
 @cache

@@ -34,7 +34,6 @@ class Study:
     def run(self) -> StudyRecord:
         (self.out / folder.REPORT).unlink(missing_ok=True)  # It would tell of an earlier run.
         folder.write_config(self.out, self.plan)
-        self._save()
         try:
             baseline = self._baseline()
             final, promotions = self._steps(baseline)
@@ -43,15 +42,15 @@ class Study:
         except BaseException as error:
             self.record["state"] = "failed" if isinstance(error, Exception) else "stopped"
             with suppress(OSError):  # A full disk must not hide what went wrong first.
-                self._save(trials=True)
+                self._save()
             raise
         self.record["state"] = "finished"
-        self._save(trials=True)
+        self._save()
         build_report(self.out)
         return self.record
 
     def _baseline(self) -> Arm:
-        self.announce("Baseline")
+        self._begin("Baseline")
         found = tuned_or_fail(self.search, Entry(self.plan.first), "the first tracker")
         self.log.add("baseline", self.settings.start or "baseline", found)
         datasets = self.plan.datasets
@@ -59,7 +58,6 @@ class Study:
             n: folder.dataset_info(datasets[n], found.tuned[n]) for n in datasets
         }
         self.record["baseline"] = results_of(found.tuned, datasets)
-        self._save()
         return found.tuned
 
     def _steps(self, baseline: Arm) -> tuple[Arm, list[checks.Promotion]]:
@@ -74,19 +72,18 @@ class Study:
         )
         promotions: list[checks.Promotion] = []
         for number, step in enumerate(protocol.steps, 1):
-            self.announce(f"Step {number}/{len(protocol.steps)} {step.name}")
+            self._begin(f"Step {number}/{len(protocol.steps)} {step.name}")
             taken = walk.take(step)
             for row in taken.rows:
                 self.log.add(step.name, row.variant.name, row.found)
             promotions += filter(None, [checks.Promotion.of(taken)])
             self.record["steps"].append(taken.record)
-            self._save()
             self.show(taken.record, self.record)
         return walk.tracker, promotions
 
     def _conclude(self, baseline: Arm, final: Arm, promotions: list[checks.Promotion]) -> None:
         record, datasets = self.record, self.plan.datasets
-        self.announce("Final tracker")
+        self._begin("Final tracker")
         online = checks.without_post_processing(self.search, final)
         record["final_online"] = results_of({**online}, datasets, baseline, len(datasets))
         record["final"] = results_of({**final}, datasets, baseline, len(datasets))
@@ -95,23 +92,24 @@ class Study:
             name: folder.write_final(self.out, dataset, final[name], self.plan.views[name])
             for name, dataset in datasets.items()
         }
-        self._save()
         if self.settings.removals and promotions:
-            self.announce("Removal checks")
+            self._begin("Removal checks")
             for removal, found in checks.removals(self.search, promotions, final, online):
                 self.log.add(f"without {removal['step']}", removal["variant"], found)
                 record["removals"].append(removal)
-            self._save()
 
     def _other_orders(self, baseline: Arm) -> None:
         orders = self.plan.orders
         for number, order in enumerate(orders, 1):
-            self.announce(f"Other order {number}/{len(orders)}")
+            self._begin(f"Other order {number}/{len(orders)}")
             walk = Walk(self.search, baseline, self.settings.rule)
             self.record["orders"].append(checks.walk_again(walk, order, self.record["steps"]))
-            self._save()
 
-    def _save(self, trials: bool = False) -> None:
-        if trials:
-            self.log.write(self.out, self.record["simulated"])
+    def _begin(self, part: str) -> None:
+        """study.json always has the parts before the one in hand."""
+        folder.write_record(self.out, self.record)
+        self.announce(part)
+
+    def _save(self) -> None:
+        self.log.write(self.out, self.record["simulated"])
         folder.write_record(self.out, self.record)
