@@ -26,6 +26,7 @@ COMPONENTS: dict[str, Component] = {
     "detections": Component("Which detections are used.", "ByteTrack, Zhang et al. 2022", {
         "floor": number(0.1, UNIT, "Only detections scored above this are used.", (0.05, 0.5)),
         "high": number(0.6, UNIT, "Above this a detection is high, otherwise low.", (0.3, 0.8)),
+        "usual_score": number(0.0, UNIT, "While the better detections so far have a lower mean m, tracks start above m² / this at most, or 0.25; floor and high shrink along. 0 is off."),
         "nms": number(0.8, UNIT, "Drop a box with more IoU than this to a better one of its class; 1 drops none.", (0.5, 1.0)),
     }),
     "kalman": Component("The constant-velocity filter.", "SORT, Bewley et al. 2016", {

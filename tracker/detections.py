@@ -21,6 +21,8 @@ from tracker.records import (
 )
 
 DUO_MAX_IOU, DUO_MARGIN = 0.3, 1e-4  # BoostTrack's.
+LOWEST_CEILING = 0.25  # Ultralytics' and supervision's trackers start tracks above this score.
+SCORES_REMEMBERED = 2000.0
 
 
 @inlined
@@ -57,6 +59,34 @@ def suppress(
                 if survives[other] and classes[other] == classes[row]:
                     survives[row] &= overlap.iou(box, corners_at(xywh, other)) <= max_iou
             overlap.put(pairs.reaches, rank, box)
+
+
+@kernel
+def follow_scores(scores: Array, progress: Record, s: Record) -> None:
+    """Lower the thresholds in `s` for a detector that is less sure than they were set for."""
+    for score in scores:
+        progress.top_score = max(progress.top_score, score)
+    if progress.mean_better <= 0.5 * progress.top_score:  # It had seen only clutter.
+        progress.n_better = 0.0
+    n, total = 0.0, 0.0
+    for score in scores:
+        if score > 0.5 * progress.top_score:
+            n, total = n + 1.0, total + score
+    if n:
+        progress.n_better = min(progress.n_better, SCORES_REMEMBERED) + n
+        progress.mean_better += (total - n * progress.mean_better) / progress.n_better
+    floor, high, start = s.given_thresholds
+    s.start_score = lowered(start, progress.mean_better, s.detections_usual_score)
+    share = s.start_score / start if start else 1.0
+    s.detections_floor, s.detections_high = share * floor, share * high
+
+
+@kernel
+def lowered(start: float, mean_better: float, usual: float) -> float:
+    """The start threshold in force; see `detections.usual_score`."""
+    if mean_better >= usual:
+        return start
+    return min(start, max(mean_better * mean_better / usual, LOWEST_CEILING))
 
 
 @inlined

@@ -19,6 +19,7 @@ from tracker.records import CONFIRMED, HIGH, LOST, LOW, UNCONFIRMED, floats, rec
 TRACK_BITS = {"confirmed": CONFIRMED, "lost": LOST, "unconfirmed": UNCONFIRMED}
 DETECTION_BITS = {"all": HIGH | LOW, "high": HIGH, "low": LOW}
 
+SCORE_THRESHOLDS = ("detections.floor", "detections.high", "start.score")
 READ_HISTORY = ("ocm", "rocm", "filtered_confidence_cost", "boost_confidence", "boost_shape")
 ALWAYS_MATCH = 1e3  # A cost above every real one: under it, a solver leaves no pair out.
 
@@ -45,6 +46,7 @@ SETTINGS = record(
     **{key.replace(".", "_"): kind for key, kind in _field_types(_GLOBAL).items()},
     lost_frames="i8",
     max_aspect="f8",
+    given_thresholds=("f8", 3),  # Floor, high and start, before `follow_scores` lowers them.
     start_groups="i8",  # The detections that some pass offers to unconfirmed tracks.
     within_classes="?",
     uses_appearance="?",
@@ -98,6 +100,7 @@ def _settings(config: Config) -> tuple[Any, ...]:
         "max_aspect": math.inf
         if config["output.max_aspect"] is None
         else config["output.max_aspect"],
+        "given_thresholds": [config[key] for key in SCORE_THRESHOLDS],
         "start_groups": DETECTION_BITS[offered.pop() if len(offered) == 1 else "all"],
         "within_classes": config["association.classes"] == "within",
         "uses_appearance": config.uses_appearance,

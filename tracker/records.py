@@ -79,7 +79,8 @@ DETECTION = record(
     appearance_gap="f8",
 )
 
-PROGRESS = record(frame="i8", n_tracks="i8", n_ids="i8")
+PROGRESS = record(frame="i8", n_tracks="i8", n_ids="i8", **floats("top_score n_better mean_better"))
+"""The better detections are those that score above half of the top score so far."""
 
 
 class Pairs(NamedTuple):

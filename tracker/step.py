@@ -72,6 +72,8 @@ def _step(f: int, given: Inputs, memory: Memory, pairs: Pairs, out: Outputs) -> 
         motion.predict(track, now, s)
         lifecycle.regroup(track)
 
+    if s.detections_usual_score:
+        detections.follow_scores(given.scores[rows], progress, s)
     n = detections.load(
         given.xywh[rows],
         given.scores[rows],

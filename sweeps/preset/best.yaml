@@ -9,7 +9,7 @@ about:
       dancetrack0034, dancetrack0035, dancetrack0041, dancetrack0043, dancetrack0047,
       dancetrack0058, dancetrack0063, dancetrack0065, dancetrack0073, dancetrack0077,
       dancetrack0079, dancetrack0081, dancetrack0090, dancetrack0094, dancetrack0097]
-detections: {floor: 0.1496, high: 0.7443, nms: 1.0}
+detections: {floor: 0.1496, high: 0.7443, usual_score: 0.85, nms: 1.0}
 kalman:
   state: xbwh
   freeze_lost: wh

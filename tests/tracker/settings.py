@@ -16,6 +16,7 @@ OWN_RANGES = {
     "duplicate_iou": (0.8, 0.2),
     "lost_damping": (1.0, 0.7),
     "confirm_score": (1.0, 0.7),
+    "usual_score": (0.0, 1.0),
     "min_streak": (1, 3),
     "min_area": (10.0, 2500.0),
     "max_aspect": (2.0, 1.1),

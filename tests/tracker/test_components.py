@@ -38,6 +38,8 @@ TWO_STAGE = {"association.passes": "two_stage"}
 CASES = {
     "nms drops the weaker of two boxes on one spot": (
         [[box(0), box(6, 0.8)]], {"detections.nms": 0.7}, {1: 0.9, 2: 0.8}, {1: 0.9}),
+    "an unsure detector's better box starts a track, as 0.5² / 0.8 < 0.5; its clutter does not": (
+        [[box(0, 0.5), box(300, 0.24)]], {"detections.usual_score": 0.8}, {}, {1: 0.5}),
     "oai starts no track on a matched one": (
         [*still(), [box(0), box(8, 0.8)]], {"oai.enabled": True}, {1: 0.9, 2: 0.8}, {1: 0.9}),
     "oai among newcomers keeps the best": (
@@ -113,6 +115,11 @@ def test_scene(case):
     frames, change, without, with_it = CASES[case]
     assert last(frames) == pytest.approx(without)
     assert last(frames, change) == pytest.approx(with_it)
+
+
+def test_thresholds_rise_again_once_a_sure_detection_shows_the_rest_was_clutter():
+    frames = [*[[box(0, 0.22)]] * 50, [box(300)], [box(300), box(600, 0.44)]]
+    assert last(frames, {"detections.usual_score": 0.8}) == {1: 0.9}
 
 
 def test_the_first_update_by_hand():

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from itertools import product
 
 import pytest
 
@@ -104,8 +105,20 @@ def test_clearing_the_cache_removes_only_what_is_ours(motablate, tmp_path, monke
     assert [each.name for each in home.iterdir()] == ["thesis"]
 
 
-@pytest.mark.parametrize("preset", ["best", "bytetrack", "ocsort"])
-@pytest.mark.parametrize("scale", [0.1, 0.6])
+@pytest.mark.parametrize("scale", [0.4, 0.6, 0.8])
+def test_the_default_tracker_suits_a_less_sure_detector(motablate, data, tmp_path, scale):
+    def hota(root, out):
+        assert not motablate("track", "--data", root, "--out", out).err
+        done = motablate("eval", "--data", root, out, "--json")
+        return json.loads(done.out)["combined"]["HOTA"]
+
+    low = scaled_scores(data / "sim-dance", tmp_path / "low", scale)
+    assert hota(low, tmp_path / "a") > 0.9 * hota(data / "sim-dance", tmp_path / "b") > 40
+
+
+@pytest.mark.parametrize(
+    ("preset", "scale"), [("best", 0.1), *product(["bytetrack", "ocsort"], [0.1, 0.6])]
+)
 def test_low_scores_are_named_with_overrides_that_work(motablate, data, tmp_path, preset, scale):
     def tracked(root, out, *overrides):
         where = "--data", root, "--sequences", "sim-dance-01", "--out", tmp_path / out

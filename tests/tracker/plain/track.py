@@ -16,6 +16,7 @@ class Detection:
     label: int
     embedding: np.ndarray
     high: bool = False
+    high_above: float = 0.0
 
 
 def snapshot(kalman):
@@ -132,7 +133,7 @@ class Track:
             return
         keep = config["features.momentum"]
         if config["features.update"] == "dynamic":
-            least, high = config["features.least_momentum"], config["detections.high"]
+            least, high = config["features.least_momentum"], found.high_above
             keep = 1 - (1 - least) * (found.score - high) / (1 - high) if found.score > high else 1
         mixed = keep * self.bank[0] + (1 - keep) * found.embedding
         self.bank = [mixed / (np.linalg.norm(mixed) or 1)]

@@ -29,6 +29,7 @@ class PlainTracker:
     def __init__(self, config, frame_rate):
         self.config, self.tracks, self.frame, self.started = config, [], -1, 0
         self.within = config["association.classes"] == "within"
+        self.top, self.count, self.mean = 0, 0, 0
         self.most_misses = config["lifecycle.lost_frames"]
         if self.most_misses is None:
             self.most_misses = round(config["lifecycle.lost_seconds"] * frame_rate)
@@ -39,11 +40,25 @@ class PlainTracker:
             if warp is not None:
                 track.warp(warp)
             track.predict()
+        self.note_scores([found.score for found in detections])
         left = self.associate(self.usable(detections))
         self.tracks = [t for t in self.tracks if t.unseen <= t.confirmed * self.most_misses]
         self.start(left)
         self.confirm()
         self.end_duplicates()
+
+    def note_scores(self, scores):
+        self.top = max([self.top, *scores])
+        old = min(self.count, 2000) if self.mean > self.top / 2 else 0
+        if better := [score for score in scores if score > self.top / 2]:
+            self.count = old + len(better)
+            self.mean = (old * self.mean + sum(better)) / self.count
+
+    def threshold(self, key):
+        start, usual = self.config["start.score"], self.config["detections.usual_score"]
+        if self.mean >= usual or start <= (ceiling := max(self.mean**2 / usual, 0.25)):
+            return self.config[key]
+        return ceiling if key == "start.score" else ceiling / start * self.config[key]
 
     def overlap(self, a, b):
         return iou(a.box, b.box) if a.label == b.label or not self.within else 0
@@ -54,15 +69,16 @@ class PlainTracker:
             rivals = [other for other in kept if other.label == found.label]
             if all(iou(found.box, other.box) <= config["detections.nms"] for other in rivals):
                 kept.append(found)
-        kept = [d for d in detections if d in kept and d.score > config["detections.floor"]]
+        kept = [d for d in detections if d in kept and d.score > self.threshold("detections.floor")]
         if self.tracks:
             self.boost(kept)
         for found in kept:
-            found.high = found.score > config["detections.high"]
+            found.high_above = self.threshold("detections.high")
+            found.high = found.score > found.high_above
         return kept
 
     def boost(self, detections):
-        config, high = self.config, self.config["detections.high"]
+        config, high = self.config, self.threshold("detections.high")
         for found in detections if config["dlo.enabled"] else []:
             best = max(self.overlap(track, found) for track in self.tracks)
             found.score = max(found.score, config["dlo.beta"] * best)
@@ -116,7 +132,7 @@ class PlainTracker:
         taken = [track for track in self.tracks if config["oai.enabled"] and not track.unseen]
         for found in sorted(detections, key=lambda found: -found.score):
             if (
-                found.score > config["start.score"]
+                found.score > self.threshold("start.score")
                 and (not passes or any(in_group(found, each) for each in passes))
                 and all(self.overlap(found, other) <= config["oai.max_iou"] for other in taken)
             ):
