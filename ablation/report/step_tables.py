@@ -73,22 +73,27 @@ def scores_table(step: StepRecord, record: StudyRecord) -> Table:
         rows.append(cells)
     first = variants[0]["name"] == step["incumbent"]
     incumbent = "the first row" if first else f"the row {label_of(step, step['incumbent'])}"
-    decision = step["decision"]
-    if decision.startswith(f"{step['promoted']} is "):
-        decision = label_of(step, step["promoted"]) + decision.removeprefix(step["promoted"] or "")
     name, position = _identity(step, record)
     return Table(
         name,
         step["title"],
         score_columns("Variant", datasets),
         rows,
-        [decision, *step["notes"], *caveats(record)],
+        [_decision(step), *step["notes"], *caveats(record)],
         _row_notes(step) + _edge_notes(step),
         position,
         shaded="what goes on to the next step",
         underlined=f"HOTA above the incumbent, {incumbent}" if before else "",
         bold=BEST,
     )
+
+
+def _decision(step: StepRecord) -> str:
+    """It names a row where it begins, or after a colon or a comma. A table has labels instead."""
+    labels = {row["name"]: row["label"] for row in step["variants"]}
+    names = "|".join(map(re.escape, labels))
+    pattern = rf"(?:^|(?<=[:,] )|(?<= or ))({names})(?= is | on | or |, |\.$)"
+    return re.sub(pattern, lambda found: labels[found[1]], step["decision"])
 
 
 def _row_notes(step: StepRecord) -> list[str]:

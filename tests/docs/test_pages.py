@@ -11,7 +11,6 @@ from cli.main import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-UNWRITTEN = {"speed.md", "best.md", "architecture.md", "findings.md"}
 FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 MOTABLATE = typer.main.get_command(app)
 
@@ -48,8 +47,6 @@ def broken_links(page):
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
         file, _, anchor = link.partition("#")
         target = page.parent / file if file else page
-        if target.name in UNWRITTEN and not target.exists():
-            continue
         if not target.exists() or (anchor and anchor not in anchors_in(target)):
             yield link
 

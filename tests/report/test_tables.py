@@ -192,3 +192,20 @@ def test_trends_agree_with_scipy_and_are_rare_in_noise():
     assert ((p_values <= kinds.cutoff(p_values)) == found).all()
     noise = [kinds.trend([generator.random((n, 2)) for n in (3, 7, 25)]).p for _ in range(1000)]
     assert np.mean(np.array(noise) < 0.05) < 0.065
+
+
+@pytest.mark.parametrize(
+    "decision",
+    [
+        "{} is promoted: it helps on every dataset.",
+        "The survey's choice is taken: {}.",
+        "The survey's choice is taken: {} on A, {} on B.",
+        "The survey's choice, {} or {}, cannot run, so the tracker stays as it is.",
+    ],
+)
+def test_a_caption_names_rows_by_their_labels(decision):
+    record = survey_as_study()
+    first = record["steps"][0] | {"decision": decision.format("on", "xywh")}
+    first["variants"][1] |= {"name": "on", "label": "With it"}
+    first["variants"][2] |= {"label": "x, y, w, h"}
+    assert scores_table(first, record).caption[0] == decision.format("With it", "x, y, w, h")
