@@ -19,6 +19,7 @@ PENALTIES = (
     "low_penalty",
 )
 GATED_BY_IOU = ("thresholded_weighted_sum", "gated_minimum")
+MIXED = ("weighted_sum", "geometric_mean", "adaptive_weighting")
 EVERYWHERE = Reach(math.inf)
 
 
@@ -43,8 +44,13 @@ def bounds_of(each: Values, joined: bool, plugins: list[Plugin]) -> Bounds:
         )
         reach = EVERYWHERE if uneven else _reach(each, 0.0, plugins)
         return Bounds(most, most > 1 or penalised, bool(uneven), reach, 1.0)
-    reach = _reach(each, (1 - each["limit"]) * most - anywhere, plugins)
-    far_cosine = 1.0 if reach.grow == math.inf else _far_cosine(each)
+    least = (1 - each["limit"]) * most - anywhere
+    if each["summation"] in MIXED and _reach(each, 0.0, plugins).grow < math.inf:
+        least = min(
+            least, 0.0
+        )  # A wider reach, so that far fewer pairs beyond it are alike enough.
+    reach = _reach(each, least, plugins)
+    far_cosine = 1.0 if reach.grow == math.inf else _far_cosine(each, (least + anywhere) / most)
     return Bounds(most, most > 1 or penalised, False, reach, far_cosine)
 
 
@@ -70,9 +76,19 @@ def _reach(each: Values, least: float, plugins: list[Plugin]) -> Reach:
     return Reach(grow, diagonals, sigmas)
 
 
-def _far_cosine(each: Values) -> float:
-    """Out of reach the spatial distance is at the limit or above, and no summation is less than
-    both distances. So appearance must bring the pair under the limit."""
-    if each["summation"] in ("spatial_only", *GATED_BY_IOU):
-        return 1.0
-    return float(1 - each["limit"] - 1e-6)
+def _far_cosine(each: Values, spatial: float) -> float:
+    """The cosine that brings a pair under the limit if its spatial similarity is at most this."""
+    limit, share = each["limit"], each["appearance_weight"]
+    most_weight = each["adaptive_weight"] + each["adaptive_cap"]
+    match each["summation"]:
+        case "appearance_only" | "minimum":
+            needed = 1 - limit
+        case "weighted_sum" if share:
+            needed = (1 - limit - (1 - share) * spatial) / share
+        case "geometric_mean" if spatial < 1:
+            needed = 1 - limit**2 / (1 - spatial)
+        case "adaptive_weighting" if most_weight:
+            needed = ((1 - limit) * (1 + most_weight) - spatial) / most_weight
+        case _:
+            return 1.0
+    return float(min(needed - 1e-6, 1.0))

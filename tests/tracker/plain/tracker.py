@@ -172,10 +172,9 @@ class PlainTracker:
                 shown = track.confirmed or config["output.unconfirmed"]
                 due = shown and (track.streak >= streak or self.frame < streak)
             w, h = size(box)
-            too_wide = (
-                config["output.max_aspect"] is not None and w > config["output.max_aspect"] * h
-            )
-            if due and size(box).round(2).prod() > config["output.min_area"] and not too_wide:
+            written, most = size(box).round(2), config["output.max_aspect"]
+            too_wide = most is not None and written[0] > most * written[1]
+            if due and written.prod() > config["output.min_area"] and not too_wide:
                 track.written = True
                 yield self.frame, track.identity, *box[:2], w, h, track.last.score, track.label
 
