@@ -58,7 +58,7 @@ def simulate_dataset(
     frames: int = 300,
     people: int | None = None,
     area: float = 1.0,
-    embedding_width: int = 32,
+    embedding_width: int = 16,
 ) -> Dataset:
     """One regime. `area` enlarges the image and leaves the people's size as it is."""
     regime = sized_regime(name, frames, people, area)

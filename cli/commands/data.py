@@ -30,7 +30,7 @@ def simulate(
         int | None, typer.Option(min=1, help="In view at a time. Default: the regime's.")
     ] = None,
     area: Annotated[float, typer.Option(min=0.1, max=1000, help="Times 1920 × 1080.")] = 1,
-    embedding_width: Annotated[int, typer.Option(min=0, max=4096, help="0 for none.")] = 32,
+    embedding_width: Annotated[int, typer.Option(min=0, max=4096, help="0 for none.")] = 16,
     train: Annotated[bool, typer.Option(help="Also write <dataset>-train.")] = True,
 ) -> None:
     """Write simulated truth, detections, embeddings and camera motion."""
