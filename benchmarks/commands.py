@@ -37,10 +37,12 @@ def run(bench: Bench) -> Iterator[Figure]:
         process(*PEER, "eval", folder, results, repeats=2).wall,
         10,
     )
-    track = (MOTABLATE, "track", *dance, "--preset", "bytetrack", "--out")
-    ours = min(process(*track, bench.new_folder()).wall for _ in range(4))
     theirs = process(*PEER, "track", folder, bench.new_folder(), repeats=2).wall
-    yield faster("`track` on DanceTrack val, against a script around trackers", ours, theirs, 8)
+    for preset in ("bytetrack", "best"):
+        track = (MOTABLATE, "track", *dance, "--preset", preset, "--out")
+        ours = min(process(*track, bench.new_folder()).wall for _ in range(4))
+        what = f"`track` with {preset} on DanceTrack val, against ByteTrack of trackers"
+        yield faster(what, ours, theirs, 8)
     yield seconds(
         "`complexity` on DanceTrack val",
         value=process(MOTABLATE, "complexity", *dance, repeats=2).wall,

@@ -40,7 +40,9 @@ def run(bench: Bench) -> Iterator[Figure]:
         "--fresh",
     )
     one, two = (
-        process(*tune, "--trials", 1000, "--workers", n, "--out", bench.new_folder()).wall
+        process(
+            *tune, "--trials", 1000, "--workers", n, "--out", bench.new_folder(), repeats=2
+        ).wall
         for n in (1, 2)
     )
     yield faster("`tune`, 1,000 trials on DanceTrack val: 2 workers against 1", two, one, 1.8)
