@@ -112,7 +112,10 @@ def choose_det(locations: list[Location], det: str | None) -> str:
             "`motablate data import` and `motablate prepare detections`"
         )
     if det is None and len(names) > 1 and DEFAULT_DET not in names:
-        raise InputError(f"there are detections {', '.join(names)}; choose one with --det")
+        raise InputError(
+            f"{locations[0].folder.parent} has detections {', '.join(names)}; choose one with "
+            "--det, or another --dataset"
+        )
     det = det.removesuffix(".txt") if det else DEFAULT_DET if DEFAULT_DET in names else names[0]
     if det not in names:
         raise unknown("detections", det, names)
