@@ -13,7 +13,9 @@ from tests.prepare import tiny_models
 from tests.prepare.footage import make_sequence, write_rows
 from tracker.errors import InputError
 
-FORMATS = [".onnx", pytest.param(".pt", marks=pytest.mark.slow)]
+pytestmark = pytest.mark.slow  # They need the extras onnx and torch.
+
+FORMATS = [".onnx", ".pt"]
 BLUE, GREEN, RED = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 
 
