@@ -38,7 +38,8 @@ def main() -> None:
     for path in ("greedy", "paper"):
         study, kept = WORK / path, RESULTS / path
         command("run", *options, "--out", study, f"path={path}")
-        shutil.copytree(study / "figures", kept, dirs_exist_ok=True)
+        hidden = shutil.ignore_patterns(".*")  # The report's own bookkeeping.
+        shutil.copytree(study / "figures", kept, ignore=hidden, dirs_exist_ok=True)
         for suffix in (".md", ".tex"):
             shutil.copy(study / "tables" / f"all{suffix}", kept / f"tables{suffix}")
         motablate.load_study(study).to_csv(kept / "results.csv", index=False, float_format="%.4f")
