@@ -1,23 +1,13 @@
 """Each page's `sh` blocks run, in order. Commands that need a download or hours are in `text`."""
 
-import re
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from tests.docs.pages import PAGES, ROOT, blocks, runnable_commands
+
 pytestmark = pytest.mark.slow
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("motablate ")]
 
 
 def shortened(words):
@@ -27,11 +17,7 @@ def shortened(words):
 
 
 # tests/prepare/test_hub_models.py runs the walk-through.
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if commands(page) and page.name != "from-video.md"
-]
+RUN_HERE = [page for page in PAGES if runnable_commands(page) and page.name != "from-video.md"]
 
 
 @pytest.fixture
@@ -45,13 +31,13 @@ def desk(shared_data, tmp_path, monkeypatch):
     (tmp_path / "results").symlink_to(shared_data / "results/MOT17/mpntrack")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (step := tmp_path / "mine/step/damping.yaml").parent.mkdir(parents=True)
-    step.write_text(blocks(ROOT / "docs/study.md", "yaml")[0])
+    step.write_text(blocks(ROOT / "docs/study.md", "yaml")[0][1])
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MOTABLATE_CACHE", str(tmp_path / "cache"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", RUN_HERE, ids=lambda page: page.name)
 def test_the_commands_run(page, desk, motablate):
-    for words in commands(page):
+    for words in runnable_commands(page):
         done = motablate(*shortened(words))
         assert done.code == 0 and done.out, (shlex.join(words), done.err)

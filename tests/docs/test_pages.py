@@ -2,28 +2,16 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 import typer
 
 from cli.main import app
+from tests.docs.pages import FENCED, PAGES, commands_in
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-FENCED = re.compile(r"^ *```.*?\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 MOTABLATE = typer.main.get_command(app)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def commands_in(text):
-    """The arguments of each line of a code block, and each code span, that calls motablate."""
-    lines = "".join(FENCED.findall(text)).replace("\\\n", " ").splitlines()
-    spans = re.findall(r"`([^`]+)`", FENCED.sub("", text))
-    for code in (*lines, *spans):
-        if match := re.match(r"\s*(?:\$ )?(?:\w+=\S+ )*(?:\S*/)?motablate\s([^|>&;]*)", code):
-            yield shlex.split(match[1], comments=True)
 
 
 def unknown_words(words, command=MOTABLATE):

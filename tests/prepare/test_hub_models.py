@@ -1,8 +1,6 @@
 """With the real models, downloaded by name."""
 
 import json
-import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -13,12 +11,13 @@ import pytest
 from ablation.data.layout import find_dataset
 from ablation.data.load import load_dataset
 from ablation.prepare.footage import open_footage
+from tests.docs.pages import ROOT, runnable_commands
 from tests.prepare.footage import make_sequence, texture, write_rows
 from tests.prepare.rank_one import rank_one
 
 pytestmark = pytest.mark.slow
 
-PAGE = Path(__file__).parents[2] / "docs" / "from-video.md"
+PAGE = ROOT / "docs" / "from-video.md"
 
 
 def rows_where(path, keep):
@@ -35,9 +34,8 @@ def test_the_walk_through_reaches_all_13_steps_and_a_video(
     write_rows(folder / "gt/gt.txt", rows_where(pets.file("gt/gt.txt"), lambda f: f <= length))
     shutil.move(folder, tmp_path / "data/pets/PETS09-S2L1")
     monkeypatch.chdir(tmp_path)
-    block = re.search(r"```sh\n(motablate .*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
-    for line in block[1].replace("576x768", "384x512").splitlines():
-        done = motablate(*shlex.split(line)[1:])
+    for words in runnable_commands(PAGE):
+        done = motablate(*(word.replace("576x768", "384x512") for word in words))
         assert done.code == 0, done.err
     study = json.loads(Path("runs/pets/study.json").read_text())
     assert len(study["steps"]) == 13
