@@ -48,9 +48,9 @@ def compare(tracks: Array, features: Array, embeddings: Array, cosines: Array) -
 def _fold_to_greatest(flat: Array, n_rows: int, length: int) -> None:
     """Leave each column's maximum in the first row. Folding by halves keeps the loops long."""
     while n_rows > 1:
-        kept, folded = flat, flat[(n_rows + 1) // 2 * length : n_rows * length]
+        folded = flat[(n_rows + 1) // 2 * length : n_rows * length]
         for i in range(len(folded)):
-            kept[i] = folded[i] if folded[i] > kept[i] else kept[i]
+            flat[i] = folded[i] if folded[i] > flat[i] else flat[i]
         n_rows = (n_rows + 1) // 2
 
 

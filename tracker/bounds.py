@@ -45,11 +45,12 @@ def bounds_of(each: Values, joined: bool, plugins: list[Plugin]) -> Bounds:
         reach = EVERYWHERE if uneven else _reach(each, 0.0, plugins)
         return Bounds(most, most > 1 or penalised, bool(uneven), reach, 1.0)
     least = (1 - each["limit"]) * most - anywhere
-    if each["summation"] in MIXED and _reach(each, 0.0, plugins).grow < math.inf:
-        least = min(
-            least, 0.0
-        )  # A wider reach, so that far fewer pairs beyond it are alike enough.
-    reach = _reach(each, least, plugins)
+    # With a wider reach, far fewer pairs beyond it are alike enough.
+    widens = each["summation"] in MIXED and least > 0
+    if widens and (reach := _reach(each, 0.0, plugins)).grow < math.inf:
+        least = 0.0
+    else:
+        reach = _reach(each, least, plugins)
     far_cosine = 1.0 if reach.grow == math.inf else _far_cosine(each, (least + anywhere) / most)
     return Bounds(most, most > 1 or penalised, False, reach, far_cosine)
 
